@@ -1,0 +1,41 @@
+import type { Shader } from "./shader.ts";
+
+export type EngineName = "gpu" | "cpu";
+
+/** Memory on the device. Only the engine that allocated it can use it. */
+export interface DeviceBuffer {
+  readonly bytes: number;
+}
+
+/** Workgroups along x and y. Each is at most MOST_WORKGROUPS. */
+export type Grid = [x: number, y: number];
+
+export const MOST_WORKGROUPS = 65_535;
+
+export interface Kernel {
+  /** Names of the bindings that `dispatch` needs, in order. */
+  readonly bindings: string[];
+  dispatch(grid: Grid, buffers: DeviceBuffer[]): Promise<void>;
+}
+
+/** Something that runs WGSL. Calls take effect in order, provided that each promise is awaited. */
+export interface Engine {
+  readonly name: EngineName;
+  readonly device: string;
+  /** The workgroup size, which every shader knows as `W`. */
+  readonly lanes: number;
+  /** How many workgroups keep the device busy. */
+  readonly concurrency: number;
+  readonly largestBuffer: number;
+  /** How many bytes one batch of replicates should use. */
+  readonly batchBytes: number;
+  /** A cautious figure for arithmetic operations per second in one lane, which bounds the length of a dispatch. */
+  readonly laneSpeed: number;
+  compile(shader: Shader, entry: string): Promise<Kernel>;
+  /** The contents are unspecified. */
+  allocate(bytes: number): DeviceBuffer;
+  write(buffer: DeviceBuffer, data: ArrayBufferView): void;
+  read(buffer: DeviceBuffer, bytes: number): Promise<ArrayBuffer>;
+  free(buffer: DeviceBuffer): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { parseModule } from "./wgsl/parse.ts";
+import type { Module, SourceFile, Variable } from "./wgsl/syntax.ts";
+
+const resolve = createRequire(import.meta.url).resolve;
+const shaders = new Map<string, Shader>();
+
+/** Files under shaders/, the files that their `// Uses` lines name, and the code generated for one study. */
+export class Shader {
+  readonly files: SourceFile[];
+  readonly module: Module;
+
+  /** Equal arguments give the same object, so that engines compile it once. */
+  static of(names: string[], generated = ""): Shader {
+    const key = `${names}\n${generated}`;
+    const shader = shaders.get(key) ?? new Shader(names, generated);
+    shaders.set(key, shader);
+    return shader;
+  }
+
+  private constructor(names: string[], generated: string) {
+    this.files = withFiles([{ name: "generated", text: generated }], names);
+    this.module = parseModule(this.files);
+  }
+
+  /** The bindings that an entry point can reach. */
+  bindingsOf(entry: string): Variable[] {
+    const reached = new Set([entry]);
+    const bindings: Variable[] = [];
+    for (const name of reached) {
+      const declaration = this.module.get(name);
+      if (declaration?.kind === "fn") for (const mention of declaration.mentions) reached.add(mention);
+      if (declaration?.kind === "var" && declaration.attributes.has("binding")) bindings.push(declaration);
+    }
+    return bindings;
+  }
+}
+
+/** Adds the named files, and those that they use, unless they are there already. */
+export function withFiles(files: SourceFile[], names: string[]): SourceFile[] {
+  const all = new Map(files.map((file) => [file.name, file]));
+  const wanted = new Set(names);
+  for (const name of wanted) {
+    const text = readFileSync(resolve(`#shaders/${name}`), "utf8");
+    all.set(name, { name, text });
+    for (const used of /^\/\/ Uses (.*)$/m.exec(text)?.[1].match(/[\w/-]+\.wgsl/g) ?? []) wanted.add(used);
+  }
+  return [...all.values()];
+}
+
+/** A number as a WGSL expression of type f32. */
+export function floatLiteral(value: number): string {
+  return value < 0 ? `(${value.toExponential()}f)` : `${value.toExponential()}f`;
+}
+
+/** Remembers one compiled kernel for each shader and entry point. */
+export function compilingOnce<T>(compile: (shader: Shader, entry: string) => T): (shader: Shader, entry: string) => T {
+  const compiled = new Map<Shader, Map<string, T>>();
+  return (shader, entry) => {
+    const entries = compiled.get(shader) ?? new Map<string, T>();
+    const kernel = entries.get(entry) ?? compile(shader, entry);
+    compiled.set(shader, entries.set(entry, kernel));
+    return kernel;
+  };
+}

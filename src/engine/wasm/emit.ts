@@ -1,0 +1,243 @@
+import { bitsOf } from "./fold.ts";
+import { laneOf, scalarInstruction, shiftInstruction, swapLanes, vectorInstruction } from "./instructions.ts";
+import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "./ir.ts";
+import { flatten, isConstant, LANE, LANES, PARAMETERS } from "./ir.ts";
+import type { Lowered } from "./lower.ts";
+import { Shapes } from "./shapes.ts";
+
+const EACH_LANE = Array.from({ length: LANES }, (_, lane) => lane);
+const MASK = "(local.get $mask)";
+const NO_LANES = "(v128.const i64x2 0 0)";
+/** An arm of at most this many pure instructions is cheaper to run than to jump over. */
+const LONGEST_UNGUARDED_ARM = 24;
+
+/**
+ * Writes one workgroup as one WebAssembly function, with its lanes in a SIMD vector. Integers and booleans of a
+ * known stride are held as lane 0's scalar, and all else as vectors. `$mask` holds the lanes that are running.
+ */
+export function emit({ body, scratchBytes }: Lowered): string {
+  const emitter = new Emitter(new Shapes(body));
+  emitter.sequence(body, undefined);
+  const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
+  return `(module (import "ranef" "memory" (memory 1 65536 shared))
+(func (export "workgroup") ${parameters.join(" ")} (local $r${LANE.id} i32) (local $mask v128)
+${[...emitter.locals].join(" ")}
+${scratchBytes ? `(memory.fill (local.get $r${PARAMETERS.scratch.id}) (i32.const 0) (i32.const ${scratchBytes}))` : ""}
+(local.set $mask (v128.const i64x2 -1 -1))
+${emitter.lines.join("\n")}))`;
+}
+
+/** The label where idle lanes next come back: the place to jump when none is running. Unset if none is idle. */
+type Rejoin = string | undefined;
+
+class Emitter {
+  readonly lines: string[] = [];
+  readonly locals = new Set<string>();
+  private readonly labels = new Map<Block, string>();
+  private names = 0;
+
+  constructor(private readonly shapes: Shapes) {}
+
+  sequence(body: Instruction[], rejoin: Rejoin): void {
+    for (const instruction of body) this.instruction(instruction, rejoin);
+  }
+
+  private instruction(instruction: Instruction, rejoin: Rejoin): void {
+    const { lines, shapes } = this;
+    switch (instruction.kind) {
+      case "compute":
+        this.set(instruction.target, this.compute(instruction.operation, instruction.args, instruction.target));
+        break;
+      case "load":
+        this.set(instruction.target, this.load(instruction.address, instruction.target, rejoin));
+        break;
+      case "declare":
+      case "assign": {
+        const { target, value } = instruction;
+        const text = this.isScalar(target) ? this.scalar(value) : this.vector(value);
+        this.set(
+          target,
+          shapes.blended.has(instruction) ? `(v128.bitselect ${text} ${this.vector(target)} ${MASK})` : text,
+        );
+        break;
+      }
+      case "store":
+        this.store(instruction.address, instruction.value, rejoin);
+        break;
+      case "if":
+        if (shapes.divergent.has(instruction)) this.divergentBranch(instruction, rejoin);
+        else this.uniformBranch(instruction, rejoin);
+        break;
+      case "block":
+        this.block(instruction, rejoin);
+        break;
+      case "repeat":
+        lines.push("(loop");
+        this.sequence(instruction.body, rejoin);
+        lines.push("(br 0))");
+        break;
+      case "exit": {
+        const label = this.labels.get(instruction.block);
+        if (!shapes.divergent.has(instruction.block)) lines.push(`(br ${label})`);
+        else {
+          lines.push(`(local.set ${label} (v128.or (local.get ${label}) ${MASK}))`);
+          lines.push(`(local.set $mask ${NO_LANES}) (br ${rejoin})`);
+        }
+      }
+    }
+  }
+
+  private uniformBranch({ condition, arms }: Branch, rejoin: Rejoin): void {
+    this.lines.push(`(if ${this.scalar(condition)} (then`);
+    this.sequence(arms[0], rejoin);
+    this.lines.push(") (else");
+    this.sequence(arms[1], rejoin);
+    this.lines.push("))");
+  }
+
+  private divergentBranch(branch: Branch, rejoin: Rejoin): void {
+    const before = this.hold(MASK);
+    const survivors = branch.arms.map((arm, i) => {
+      const mask = this.hold(`(v128.${i === 0 ? "and" : "andnot"} ${before} ${this.vector(branch.condition)})`);
+      if (arm.length === 0) return mask;
+      const label = this.name();
+      this.lines.push(`(local.set $mask ${mask}) (block ${label}`);
+      const isPure = arm.every(({ kind }) => kind === "compute" || kind === "declare" || kind === "assign");
+      if (!isPure || arm.length > LONGEST_UNGUARDED_ARM) this.skipIfIdle(label);
+      this.sequence(arm, label);
+      this.lines.push(")");
+      return this.hold(MASK);
+    });
+    this.resume(branch, escapes(branch) ? `(v128.or ${survivors.join(" ")})` : before, rejoin);
+  }
+
+  private block(block: Block, rejoin: Rejoin): void {
+    const diverges = this.shapes.divergent.has(block);
+    // A divergent block's label also names the local that gathers the lanes that have left it.
+    const label = diverges ? this.local(NO_LANES) : this.name();
+    this.labels.set(block, label);
+    this.lines.push(`(block ${label}`);
+    this.sequence(block.body, diverges ? label : rejoin);
+    this.lines.push(")");
+    if (diverges) this.resume(block, `(v128.or ${MASK} (local.get ${label}))`, rejoin);
+  }
+
+  private resume(region: Block | Branch, mask: string, rejoin: Rejoin): void {
+    this.lines.push(`(local.set $mask ${mask})`);
+    if (rejoin && escapes(region)) this.skipIfIdle(rejoin);
+  }
+
+  private skipIfIdle(label: string): void {
+    this.lines.push(`(br_if ${label} (i32.eqz (v128.any_true ${MASK})))`);
+  }
+
+  private compute(operation: Operation, args: Operand[], target: Register): string {
+    const from = (args[0] as Register).type;
+    if (!this.isScalar(target)) return this.computeVector(operation, args, target);
+    const scalars = args.every((arg) => this.isScalar(arg)) && args.map((arg) => this.scalar(arg));
+    const direct = scalars && scalarInstruction(operation, from, scalars);
+    if (direct) return direct;
+    const first = laneOf(this.computeVector(operation, args, target), 0);
+    return target.type === "bool" ? `(i32.and ${first} (i32.const 1))` : first;
+  }
+
+  private computeVector(operation: Operation, args: Operand[], { type }: Register): string {
+    const vectors = args.map((arg) => this.vector(arg));
+    if (operation.endsWith("Lanes")) {
+      const combine = operation.slice(0, 3) as Operation;
+      const fold = (vector: string, distance: number) =>
+        vectorInstruction(combine, type, type, [vector, swapLanes(vector, distance)]);
+      return fold(this.hold(fold(vectors[0], 2)), 1);
+    }
+    if ((operation === "shl" || operation === "shr") && this.shapes.of(args[1]) === 0) {
+      return shiftInstruction(operation, type, vectors[0], this.scalar(args[1]));
+    }
+    return vectorInstruction(operation, (args[0] as Register).type, type, vectors);
+  }
+
+  private load({ base, offset }: Address, target: Register, rejoin: Rejoin): string {
+    const stride = this.shapes.of(base);
+    if (stride === 4) return `(v128.load offset=${offset} ${this.scalar(base)})`;
+    if (stride === 0)
+      return `(${this.isScalar(target) ? "i32.load" : "v128.load32_splat"} offset=${offset} ${this.scalar(base)})`;
+    const [first, ...others] = this.laneAddresses({ base, offset }, rejoin);
+    const insert = (vector: string, address: string, i: number): string =>
+      `(v128.load32_lane ${address.replace(" ", ` ${i + 1} `)} ${vector})`;
+    return others.reduce(insert, `(v128.load32_zero ${first})`);
+  }
+
+  private store(address: Address, value: Operand, rejoin: Rejoin): void {
+    const stride = this.shapes.of(address.base);
+    const vector = this.hold(this.vector(value));
+    const whole = (): string => `offset=${address.offset} ${this.scalar(address.base)} ${vector}`;
+    const byLane = this.laneAddresses(address, undefined).map(
+      (text, lane) => `(v128.store32_lane ${text.replace(" ", ` ${lane} `)} ${vector})`,
+    );
+    if (stride === 0 && this.shapes.of(value) === 0) {
+      this.lines.push(byLane[0]);
+      return;
+    }
+    const everyLane = stride === 4 ? `(v128.store ${whole()})` : byLane.join(" ");
+    // Idle lanes write nothing, not even the old value: another thread may own those words.
+    const someLanes = byLane.map((text, lane) => `(if ${laneOf(MASK, lane)} (then ${text}))`).join(" ");
+    this.lines.push(rejoin ? `(if (i32x4.all_true ${MASK}) (then ${everyLane}) (else ${someLanes}))` : everyLane);
+  }
+
+  /** Each lane's "offset=N address". Idle lanes of a gather may hold anything, so they read address 0. */
+  private laneAddresses({ base, offset }: Address, rejoin: Rejoin): string[] {
+    const stride = this.shapes.of(base);
+    if (stride !== "varying" && stride >= 0) {
+      return EACH_LANE.map((lane) => `offset=${offset + lane * stride} ${this.scalar(base)}`);
+    }
+    const addresses = this.hold(rejoin ? `(v128.and ${this.vector(base)} ${MASK})` : this.vector(base));
+    return EACH_LANE.map((lane) => `offset=${offset} ${laneOf(addresses, lane)}`);
+  }
+
+  private isScalar(operand: Operand): boolean {
+    return operand.type !== "f32" && this.shapes.of(operand) !== "varying";
+  }
+
+  private scalar(operand: Operand): string {
+    return isConstant(operand) ? `(i32.const ${operand.value})` : `(local.get $r${operand.id})`;
+  }
+
+  private vector(operand: Operand): string {
+    if (isConstant(operand)) {
+      const bits = operand.type === "bool" ? 0 - operand.value : bitsOf(operand);
+      return `(v128.const i32x4${` ${bits}`.repeat(LANES)})`;
+    }
+    const local = `(local.get $r${operand.id})`;
+    const stride = this.shapes.of(operand);
+    if (stride === "varying" || operand.type === "f32") return local;
+    if (operand.type === "bool") return `(i32x4.splat (i32.sub (i32.const 0) ${local}))`;
+    if (stride === 0) return `(i32x4.splat ${local})`;
+    return `(i32x4.add (i32x4.splat ${local}) (v128.const i32x4 ${EACH_LANE.map((lane) => lane * stride).join(" ")}))`;
+  }
+
+  private set(target: Register, text: string): void {
+    this.locals.add(`(local $r${target.id} ${this.isScalar(target) ? "i32" : "v128"})`);
+    this.lines.push(`(local.set $r${target.id} ${text})`);
+  }
+
+  private name(): string {
+    return `$t${this.names++}`;
+  }
+
+  private local(vector: string): string {
+    const name = this.name();
+    this.locals.add(`(local ${name} v128)`);
+    this.lines.push(`(local.set ${name} ${vector})`);
+    return name;
+  }
+
+  /** Evaluates a vector now, and returns the text that reads it. */
+  private hold(vector: string): string {
+    return vector.startsWith("(local.get $r") ? vector : `(local.get ${this.local(vector)})`;
+  }
+}
+
+/** Whether lanes can leave this region for a block outside it. */
+function escapes(region: Block | Branch): boolean {
+  const inside = flatten([region]);
+  return inside.some((instruction) => instruction.kind === "exit" && !inside.includes(instruction.block));
+}

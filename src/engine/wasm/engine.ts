@@ -1,0 +1,81 @@
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { Piscina } from "piscina";
+import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
+import { compilingOnce } from "../shader.ts";
+import type { Compiled } from "./compile.ts";
+import { type Allocation, Heap } from "./heap.ts";
+import { LANES } from "./ir.ts";
+import type { Task } from "./worker.ts";
+
+/** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
+const SHARES_PER_THREAD = 64;
+
+/** Runs WGSL as WebAssembly SIMD, with workgroups spread over worker threads. */
+export class WasmEngine implements Engine {
+  readonly name = "cpu";
+  readonly device: string;
+  readonly lanes = LANES;
+  readonly largestBuffer = 2 ** 30;
+  readonly batchBytes: number;
+  readonly laneSpeed = 4e9;
+  private readonly heap = new Heap();
+  private readonly pool: Piscina<Task, void>;
+  private kernels = 0;
+
+  constructor(readonly concurrency = availableParallelism()) {
+    this.device = `WebAssembly SIMD, ${concurrency} thread${concurrency === 1 ? "" : "s"}`;
+    this.batchBytes = Math.min(concurrency * 2 ** 24, 2 ** 29);
+    this.pool = new Piscina({
+      filename: createRequire(import.meta.url).resolve("#worker"),
+      workerData: { memory: this.heap.memory },
+      minThreads: concurrency,
+      maxThreads: concurrency,
+      recordTiming: false,
+    });
+  }
+
+  readonly compile = compilingOnce(async (shader, entry): Promise<Kernel> => {
+    // Imported late, so that the compiler loads while the threads start.
+    const compiled = await (await import("./compile.ts")).compileToWasm(shader, entry);
+    const id = this.kernels++;
+    return { bindings: compiled.bindings, dispatch: (grid, buffers) => this.dispatch(id, compiled, grid, buffers) };
+  });
+
+  allocate(bytes: number): DeviceBuffer {
+    return this.heap.allocate(bytes);
+  }
+
+  write(buffer: DeviceBuffer, data: ArrayBufferView): void {
+    this.heap.view(buffer as Allocation).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  }
+
+  async read(buffer: DeviceBuffer, bytes: number): Promise<ArrayBuffer> {
+    return this.heap.view(buffer as Allocation).slice(0, bytes).buffer;
+  }
+
+  free(buffer: DeviceBuffer): void {
+    this.heap.free(buffer as Allocation);
+  }
+
+  close(): Promise<void> {
+    return this.pool.destroy();
+  }
+
+  private async dispatch(id: number, { module, scratchBytes }: Compiled, grid: Grid, buffers: DeviceBuffer[]) {
+    const groups = grid[0] * grid[1];
+    const table = this.heap.allocate(4 * buffers.length + 4);
+    this.write(
+      table,
+      Uint32Array.from(buffers, (buffer) => (buffer as Allocation).address),
+    );
+    const scratches = Array.from({ length: Math.min(this.concurrency, groups) }, () =>
+      this.heap.allocate(scratchBytes + 4),
+    );
+    const next = new Uint32Array(new SharedArrayBuffer(4));
+    const share = Math.ceil(groups / (SHARES_PER_THREAD * this.concurrency));
+    const task = { id, module, grid, bindings: table.address, next, share };
+    await Promise.all(scratches.map(({ address }) => this.pool.run({ ...task, scratch: address })));
+    for (const allocation of [table, ...scratches]) this.heap.free(allocation);
+  }
+}

@@ -1,0 +1,207 @@
+import {
+  type FunctionDeclaration,
+  type Loop,
+  located,
+  type Statement,
+  type Variable,
+  WgslError,
+} from "../wgsl/syntax.ts";
+import type { Builder } from "./builder.ts";
+import {
+  argumentOf,
+  type Context,
+  conditionOf,
+  load,
+  type Meaning,
+  NOTHING,
+  placeOf,
+  typeOf,
+  valueOf,
+} from "./expressions.ts";
+import { type Block, isConstant, type Register } from "./ir.ts";
+import { binary } from "./operators.ts";
+import { type Place, read, write } from "./places.ts";
+import { coerce, concrete, type Type, type Value, zeroValue } from "./types.ts";
+
+/** The longest loop with constant bounds that is unrolled, which lets its arrays live in registers. */
+const LONGEST_UNROLLED = 32;
+
+/** What is shared by all the code of one entry point. */
+export interface Globals {
+  builder: Builder;
+  lookUp: Context["lookUp"];
+  /** Room for one variable of each lane. */
+  allocate(type: Type): Place;
+  indexedAtRunTime: Set<Variable>;
+}
+
+interface Exits {
+  callers: FunctionDeclaration[];
+  return?: { block: Block; type: Type; registers: Register[] };
+  break?: Block;
+  continue?: Block;
+}
+
+/** A lexical scope, which lowers the statements inside it. */
+export class Scope implements Context {
+  readonly builder: Builder;
+  private readonly names = new Map<string, Meaning>();
+
+  constructor(
+    private readonly globals: Globals,
+    private readonly parent?: Scope,
+    private readonly exits: Exits = { callers: [] },
+  ) {
+    this.builder = globals.builder;
+  }
+
+  lookUp(name: string): ReturnType<Context["lookUp"]> {
+    return this.names.get(name) ?? (this.parent ?? this.globals).lookUp(name);
+  }
+
+  moduleScope(): Scope {
+    return new Scope(this.globals);
+  }
+
+  spill(value: Value): Place {
+    const place = this.globals.allocate(value.type);
+    write(this.builder, place, value);
+    return place;
+  }
+
+  inline(callee: FunctionDeclaration, args: Meaning[]): Value {
+    const { builder } = this;
+    const { name, parameters, result } = callee;
+    if (this.exits.callers.includes(callee)) throw new WgslError(`${name} calls itself`);
+    if (args.length !== parameters.length) throw new WgslError(`${name} takes ${parameters.length} arguments`);
+    const outer = this.moduleScope();
+    const type = result ? typeOf(outer, result) : NOTHING.type;
+    const registers = zeroValue(type).parts.map((zero) => builder.declare(zero));
+    builder.block((block) => {
+      const exits = { callers: [...this.exits.callers, callee], return: { block, type, registers } };
+      const scope = new Scope(this.globals, undefined, exits);
+      for (const [i, { name, type }] of parameters.entries()) {
+        scope.names.set(name, type.name === "ptr" ? args[i] : coerce(load(this, args[i]), typeOf(outer, type)));
+      }
+      scope.lower(callee.body);
+    });
+    return { type, parts: registers.map((register) => builder.read(register)) };
+  }
+
+  initialValue({ kind, type, value }: Variable): Meaning {
+    const given = value && argumentOf(this, value);
+    if (given && "target" in given) return given;
+    if (type) return given ? coerce(given, typeOf(this, type)) : zeroValue(typeOf(this, type));
+    if (!given) throw new WgslError("a declaration needs a type or a value");
+    return kind === "const" ? given : concrete(given);
+  }
+
+  private nested(exits: Partial<Exits> = {}): Scope {
+    return new Scope(this.globals, this, { ...this.exits, ...exits });
+  }
+
+  private lower(statement: Statement | undefined): void {
+    if (statement && !this.builder.unreachable) located(statement.at, () => this.lowerReachable(statement));
+  }
+
+  private lowerReachable(statement: Statement): void {
+    const { builder } = this;
+    switch (statement.kind) {
+      case "block": {
+        const scope = this.nested();
+        for (const inner of statement.body) scope.lower(inner);
+        break;
+      }
+      case "let":
+      case "const":
+        this.names.set(statement.name, this.initialValue(statement));
+        break;
+      case "var":
+        this.declare(statement);
+        break;
+      case "assign": {
+        const place = placeOf(this, statement.target);
+        const { operator, value } = statement;
+        const updated = operator && binary(builder, operator, read(builder, place), valueOf(this, value));
+        write(builder, place, updated || valueOf(this, value));
+        break;
+      }
+      case "evaluate":
+        valueOf(this, statement.value);
+        break;
+      case "if":
+        builder.branch(
+          conditionOf(this, statement.condition),
+          () => this.lower(statement.consequent),
+          () => this.lower(statement.alternative),
+        );
+        break;
+      case "loop":
+        builder.block((block) => this.nested({ break: block }).loop(statement, block));
+        break;
+      case "return": {
+        const { block, type, registers } = this.exits.return as Required<Exits>["return"];
+        const { parts } = coerce(statement.value ? valueOf(this, statement.value) : NOTHING, type);
+        for (const [i, register] of registers.entries()) builder.assign(register, parts[i]);
+        builder.exit(block);
+        break;
+      }
+      default: {
+        const block = this.exits[statement.kind];
+        if (!block) throw new WgslError(`"${statement.kind}" is outside a loop`);
+        builder.exit(block);
+      }
+    }
+  }
+
+  private declare(declaration: Variable): Place {
+    const value = load(this, this.initialValue(declaration));
+    const place = this.globals.indexedAtRunTime.has(declaration)
+      ? this.spill(value)
+      : { type: value.type, registers: value.parts.map((part) => this.builder.declare(part)), declaration };
+    this.names.set(declaration.name, place);
+    return place;
+  }
+
+  private loop(loop: Loop, whole: Block): void {
+    const { builder } = this;
+    const pass = (): void => builder.block((block) => this.nested({ continue: block }).lower(loop.body));
+    const counts = this.constantCounts(loop);
+    if (counts) {
+      for (const count of counts) {
+        this.names.set((loop.start as Variable).name, count);
+        if (!builder.unreachable) pass();
+      }
+      return;
+    }
+    this.lower(loop.start);
+    builder.repeat(() => {
+      const leave = (): void => builder.exit(whole);
+      if (loop.condition) builder.branch(conditionOf(this, loop.condition), () => {}, leave);
+      pass();
+      this.lower(loop.update);
+    });
+  }
+
+  /** The values that the counter of a `for` takes, where they are few and known. */
+  private constantCounts({ start, condition, update }: Loop): Value[] | undefined {
+    if (start?.kind !== "var" || !condition || update?.kind !== "assign") return undefined;
+    if (update.target.kind !== "name" || update.target.name !== start.name) return undefined;
+    let counts: Value[] | undefined;
+    this.builder.rehearse(() => {
+      const scope = this.nested();
+      const counter = scope.declare(start);
+      for (const seen: Value[] = []; seen.length <= LONGEST_UNROLLED; scope.lower(update)) {
+        const count = read(this.builder, counter);
+        const goesOn = conditionOf(scope, condition);
+        if (!isConstant(goesOn) || !count.parts.every(isConstant)) return;
+        if (!goesOn.value) {
+          counts = seen;
+          return;
+        }
+        seen.push(count);
+      }
+    });
+    return counts;
+  }
+}

@@ -1,0 +1,87 @@
+import { type Position, type SourceFile, WgslError } from "./syntax.ts";
+
+export interface Token {
+  kind: "number" | "word" | "symbol" | "end";
+  text: string;
+  at: Position;
+}
+
+const TOKEN = new RegExp(
+  [
+    /(?<skip>\s+|\/\/.*)/,
+    /(?<number>0x[\da-fA-F]+[iu]?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fiu]?)/,
+    /(?<word>[A-Za-z_]\w*)/,
+    /(?<symbol>->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[~@()[\]{},;:.])/,
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
+  "y",
+);
+
+/** A cursor over the tokens of one file. */
+export class Tokens {
+  private readonly tokens: Token[] = [];
+  index = 0;
+
+  constructor(file: SourceFile) {
+    for (let offset = 0; offset < file.text.length; offset = TOKEN.lastIndex) {
+      TOKEN.lastIndex = offset;
+      const match = TOKEN.exec(file.text);
+      const at = { file, offset };
+      if (!match?.groups) throw new WgslError(`unexpected character "${file.text[offset]}"`).at(at);
+      const { skip, number, word } = match.groups;
+      if (!skip) this.tokens.push({ kind: number ? "number" : word ? "word" : "symbol", text: match[0], at });
+    }
+    this.tokens.push({ kind: "end", text: "the end of the file", at: { file, offset: file.text.length } });
+  }
+
+  get next(): Token {
+    return this.tokens[this.index];
+  }
+
+  take(): Token {
+    if (this.next.kind === "end") this.fail("more");
+    return this.tokens[this.index++];
+  }
+
+  accept(text: string): boolean {
+    // In `array<vec2<f32>>` the first ">" closes a template and is not half of a shift.
+    if (text === ">" && this.next.text.length > 1 && this.next.text.startsWith(">")) {
+      this.next.text = this.next.text.slice(1);
+      return true;
+    }
+    if (this.next.text !== text) return false;
+    this.index++;
+    return true;
+  }
+
+  expect(text: string): void {
+    if (!this.accept(text)) this.fail(`"${text}"`);
+  }
+
+  word(): string {
+    if (this.next.kind !== "word") this.fail("a name");
+    return this.take().text;
+  }
+
+  /** Comma-separated items up to and including `close`. */
+  list<T>(close: string, item: () => T): T[] {
+    const items: T[] = [];
+    while (!this.accept(close)) {
+      items.push(item());
+      if (this.accept(",")) continue;
+      this.expect(close);
+      break;
+    }
+    return items;
+  }
+
+  wordsSince(index: number): Set<string> {
+    return new Set(this.tokens.slice(index, this.index).map((token) => token.text));
+  }
+
+  fail(expected: string): never {
+    const { kind, text, at } = this.next;
+    throw new WgslError(`expected ${expected}, found ${kind === "end" ? text : `"${text}"`}`).at(at);
+  }
+}

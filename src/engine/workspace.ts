@@ -1,0 +1,66 @@
+import type { DeviceBuffer, Engine } from "./engine.ts";
+import { type Fields, RecordLayout } from "./records.ts";
+import type { Shader } from "./shader.ts";
+
+/** One shader on one engine, with a buffer for each of its bindings, by name. */
+export class Workspace {
+  private readonly buffers = new Map<string, DeviceBuffer>();
+
+  constructor(
+    readonly engine: Engine,
+    private readonly shader: Shader,
+  ) {}
+
+  /** Makes room for so many 32-bit words. Growing a binding loses its contents. */
+  reserve(binding: string, words: number): DeviceBuffer {
+    const bytes = 16 * Math.max(1, Math.ceil(words / 4));
+    const present = this.buffers.get(binding);
+    if (present && present.bytes >= bytes) return present;
+    if (present) this.engine.free(present);
+    this.buffers.delete(binding);
+    const buffer = this.engine.allocate(bytes);
+    this.buffers.set(binding, buffer);
+    return buffer;
+  }
+
+  set(binding: string, data: ArrayBufferView | Fields | Fields[]): void {
+    const words = ArrayBuffer.isView(data) ? data : this.layout(binding).pack([data].flat());
+    this.engine.write(this.reserve(binding, words.byteLength / 4), words);
+  }
+
+  /** Compiles entry points side by side, ahead of their first dispatch. */
+  async prepare(entries: string[]): Promise<void> {
+    await Promise.all(entries.map((entry) => this.engine.compile(this.shader, entry)));
+  }
+
+  async dispatch(entry: string, x: number, y = 1): Promise<void> {
+    const kernel = await this.engine.compile(this.shader, entry);
+    const buffers = kernel.bindings.map((binding) => this.buffer(binding));
+    await kernel.dispatch([x, y], buffers);
+  }
+
+  read(binding: string, words: number): Promise<ArrayBuffer> {
+    return this.engine.read(this.buffer(binding), 4 * words);
+  }
+
+  /** The first records of an array of structs, as columns. */
+  async readRecords(binding: string, count: number): Promise<Record<string, Float64Array>> {
+    const layout = this.layout(binding);
+    return layout.unpack(await this.read(binding, count * layout.words));
+  }
+
+  layout(binding: string): RecordLayout {
+    return new RecordLayout(this.shader.module, binding);
+  }
+
+  release(): void {
+    for (const buffer of this.buffers.values()) this.engine.free(buffer);
+    this.buffers.clear();
+  }
+
+  private buffer(binding: string): DeviceBuffer {
+    const buffer = this.buffers.get(binding);
+    if (!buffer) throw new Error(`the binding ${binding} was never set`);
+    return buffer;
+  }
+}

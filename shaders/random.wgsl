@@ -33,9 +33,8 @@ fn open_stream(key: vec4u, purpose: u32, replicate: u32, subject: u32, chain: u3
 
 fn next_bits(stream: ptr<function, Stream>) -> u32 {
   let s = *stream;
-  let z = s.z ^ s.x;
-  let w = s.w ^ s.y;
-  *stream = vec4u(s.x ^ w, s.y ^ z, z ^ (s.y << 9u), rotate(w, 11u));
+  let mixed = s.zw ^ s.xy;
+  *stream = vec4u(s.xy ^ mixed.yx, mixed.x ^ (s.y << 9u), rotate(mixed.y, 11u));
   return s.x + s.w;
 }
 

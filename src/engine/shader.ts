@@ -26,14 +26,15 @@ export class Shader {
 
   /** The bindings that an entry point can reach. */
   bindingsOf(entry: string): Variable[] {
-    const reached = new Set([entry]);
-    const bindings: Variable[] = [];
-    for (const name of reached) {
+    const [functions, names] = [new Set([entry]), new Set<string>()];
+    for (const name of functions) {
       const declaration = this.module.get(name);
-      if (declaration?.kind === "fn") for (const mention of declaration.mentions) reached.add(mention);
-      if (declaration?.kind === "var" && declaration.attributes.has("binding")) bindings.push(declaration);
+      if (declaration?.kind !== "fn") continue;
+      for (const callee of declaration.mentions.calls) functions.add(callee);
+      for (const used of declaration.mentions.names) names.add(used);
     }
-    return bindings;
+    const used = [...names].map((name) => this.module.get(name));
+    return used.filter((each): each is Variable => each?.kind === "var" && each.attributes.has("binding"));
   }
 }
 

@@ -54,6 +54,7 @@ export class WebGpuEngine implements Engine {
     const variables = shader.bindingsOf(entryPoint);
     const entries = variables.map(layoutEntry);
     const layout = this.gpu.createBindGroupLayout({ entries });
+    await this.throwIfFailed();
     const pipeline = await this.gpu.createComputePipelineAsync({
       label: entryPoint,
       layout: this.gpu.createPipelineLayout({ bindGroupLayouts: [layout] }),

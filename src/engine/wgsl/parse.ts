@@ -1,4 +1,4 @@
-import type { Attributes, Declaration, Expression, Field, Module, Name } from "./syntax.ts";
+import type { Attributes, Declaration, Expression, Field, FunctionDeclaration, Module, Name } from "./syntax.ts";
 import { type SourceFile, type Statement, type Variable, WgslError } from "./syntax.ts";
 import { Tokens } from "./tokens.ts";
 
@@ -20,6 +20,8 @@ export function parseModule(files: SourceFile[]): Module {
 }
 
 class Parser extends Tokens {
+  private mentions: FunctionDeclaration["mentions"] = { calls: new Set(), names: new Set() };
+
   *declarations(): Generator<Declaration> {
     while (this.next.kind !== "end") {
       if (this.accept(";")) continue;
@@ -36,9 +38,10 @@ class Parser extends Tokens {
       this.expect("(");
       const parameters = this.list(")", () => this.field());
       const result = this.accept("->") ? this.name() : undefined;
-      const first = this.index;
+      this.mentions = { calls: new Set(), names: new Set() };
+      const { mentions } = this;
       const body = this.block();
-      return { kind: "fn", at, name, attributes, parameters, result, body, mentions: this.wordsSince(first) };
+      return { kind: "fn", at, name, attributes, parameters, result, body, mentions };
     }
     if (this.accept("struct")) {
       const name = this.word();
@@ -156,7 +159,9 @@ class Parser extends Tokens {
       return { kind: "literal", at, text: this.take().text };
     if (kind !== "word") this.fail("an expression");
     const callee = this.name();
-    return this.accept("(") ? { kind: "call", at, callee, args: this.args() } : callee;
+    const isCall = this.accept("(");
+    this.mentions[isCall ? "calls" : "names"].add(callee.name);
+    return isCall ? { kind: "call", at, callee, args: this.args() } : callee;
   }
 
   private name(): Name {

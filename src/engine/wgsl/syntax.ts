@@ -99,8 +99,8 @@ export interface FunctionDeclaration {
   parameters: Field[];
   result?: Name;
   body: Statement;
-  /** Every identifier in the body. */
-  mentions: Set<string>;
+  /** The functions that the body calls, and the other names that it uses. */
+  mentions: Record<"calls" | "names", Set<string>>;
 }
 
 export type Declaration =

@@ -21,7 +21,7 @@ const TOKEN = new RegExp(
 /** A cursor over the tokens of one file. */
 export class Tokens {
   private readonly tokens: Token[] = [];
-  index = 0;
+  private index = 0;
 
   constructor(file: SourceFile) {
     for (let offset = 0; offset < file.text.length; offset = TOKEN.lastIndex) {
@@ -74,10 +74,6 @@ export class Tokens {
       break;
     }
     return items;
-  }
-
-  wordsSince(index: number): Set<string> {
-    return new Set(this.tokens.slice(index, this.index).map((token) => token.text));
   }
 
   fail(expected: string): never {

@@ -1,0 +1,114 @@
+// The empirical characteristic function psi(u) = mean_j exp(i u Z_j) at each stop.
+// Uses ou/layout.wgsl, complex.wgsl, lanes.wgsl
+//
+// About the middle of the Z, psi is band-limited. So it is tabulated at equal steps of u, where each entry is one
+// rotation away from the last, and is then interpolated anywhere at a cost that does not depend on N.
+
+@group(0) @binding(13) var<storage, read_write> tables: array<vec2f>;
+
+// Subjects that a lane rotates side by side.
+const TILE = 8u;
+// Entries between fresh phasors, which bounds the rounding error that rotations pile up.
+const RUN = 64u;
+
+var<workgroup> run_sums: array<vec2f, RUN>;
+
+@compute @workgroup_size(W)
+fn characteristic(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let index = group.y * settings.rows + group.x;
+  if (group.x == settings.stops) {
+    bands[index] = Band(settings.truth_low, settings.truth_high, settings.truth_centre, settings.truth_spacing, MARGIN);
+    return;
+  }
+
+  let row = z_row(group.y, group.x);
+  let reach = stops[group.x].reach;
+  var band = band_of(lane, row, reach);
+  // The panel that holds the last cut-off may end beyond it.
+  let widest_panel = PANEL_PHASE / (band.high - band.low + GROWTH / reach);
+  let needed = min(reach + widest_panel, settings.largest_cutoff) / band.spacing + f32(MARGIN + 2u);
+  let fits = needed + f32(MARGIN) < f32(settings.table_capacity);
+  if (fits) { band.table = settings.tables_start + (group.y * settings.stops + group.x) * settings.table_capacity + MARGIN; }
+  if (lane == 0u) { bands[index] = band; }
+
+  let entries = agreed(lane, select(0u, u32(needed), fits));
+  for (var first = 0u; first < entries; first += RUN) {
+    let count = min(RUN, entries - first);
+    sum_phasors(lane, row, band, first, count);
+    workgroupBarrier();
+    for (var i = lane; i < count; i += W) {
+      let n = first + i;
+      let psi = run_sums[i] / f32(settings.subjects);
+      run_sums[i] = vec2f();
+      tables[band.table + n] = psi;
+      if (n > 0u && n <= MARGIN) { tables[band.table - n] = vec2f(psi.x, -psi.y); }
+    }
+    workgroupBarrier();
+  }
+}
+
+fn band_of(lane: u32, row: u32, reach: f32) -> Band {
+  var low = LARGEST;
+  var high = -LARGEST;
+  for (var subject = lane; subject < settings.subjects; subject += W) {
+    low = min(low, z[row + subject]);
+    high = max(high, z[row + subject]);
+  }
+  low = min_over_lanes(lane, low);
+  high = max_over_lanes(lane, high);
+  let radius = max(0.5 * (high - low), 1.0 / reach);
+  return Band(low, high, 0.5 * (low + high), PHASE_STEP / radius, NONE);
+}
+
+// Adds exp(i n spacing (Z - centre)) over all subjects into run_sums, for `count` values of n from `first`.
+fn sum_phasors(lane: u32, row: u32, band: Band, first: u32, count: u32) {
+  for (var tile = 0u; tile < settings.subjects; tile += TILE * W) {
+    var terms: array<vec2f, TILE>;
+    var rotations: array<vec2f, TILE>;
+    for (var j = 0u; j < TILE; j++) {
+      let subject = tile + j * W + lane;
+      if (subject < settings.subjects) {
+        let angle = band.spacing * (z[row + subject] - band.centre);
+        rotations[j] = phasor(angle);
+        terms[j] = vec2f(1.0, 0.0);
+        if (first > 0u) { terms[j] = phasor(f32(first) * angle); }
+      }
+    }
+    for (var i = 0u; i < count; i++) {
+      var sum = vec2f();
+      for (var j = 0u; j < TILE; j++) {
+        sum += terms[j];
+        terms[j] = times(terms[j], rotations[j]);
+      }
+      let total = vec2f(sum_over_lanes(lane, sum.x), sum_over_lanes(lane, sum.y));
+      if (lane == 0u) { run_sums[i] += total; }
+    }
+  }
+}
+
+// psi(u) exp(-i u centre), by the polynomial through the 2 MARGIN nearest entries, in Lagrange's form.
+fn interpolate(band: Band, u: f32) -> vec2f {
+  const TAPS = 2u * MARGIN;
+  let position = u / band.spacing;
+  let whole = floor(position);
+  let t = position - whole;
+  let first = band.table + bitcast<u32>(i32(whole)) + 1u - MARGIN;
+
+  var weights = LAGRANGE_FACTORS;
+  var before = 1.0;
+  var after = 1.0;
+  for (var j = 0u; j < TAPS; j++) {
+    weights[j] *= before;
+    weights[TAPS - 1u - j] *= after;
+    before *= t - (f32(j) + 1.0 - f32(MARGIN));
+    after *= t - (f32(MARGIN) - f32(j));
+  }
+  var psi = vec2f();
+  for (var j = 0u; j < TAPS; j++) { psi += weights[j] * tables[first + j]; }
+  return psi;
+}
+
+// g(u) exp(-i u about), where g(u) = psi(u) exp(u^2 v / 2) is the Fourier transform of the estimator.
+fn deconvolved(band: Band, noise_variance: f32, u: f32, about: f32) -> vec2f {
+  return exp(0.5 * noise_variance * u * u) * times(interpolate(band, u), phasor(u * (band.centre - about)));
+}

@@ -1,0 +1,56 @@
+// Fourier inversion on a grid: f(x) = (1 / pi) Re int_0^m exp(-i u x) g(u) du.
+// Uses ou/characteristic.wgsl
+//
+// It has panels of its own, because x may lie far from the data.
+
+struct Grid {
+  start: f32,
+  step: f32,
+  points: u32,
+  // 1 for every pair of the collection, 0 for the chosen one.
+  whole_surface: u32,
+}
+
+@group(0) @binding(17) var<uniform> grid: Grid;
+@group(0) @binding(18) var<storage, read_write> densities: array<f32>;
+
+const BLOCK = 16u * NODES;
+
+struct Term {
+  u: f32,
+  weighted_g: vec2f,
+}
+
+var<workgroup> block_terms: array<Term, BLOCK>;
+
+@compute @workgroup_size(W)
+fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let chosen = choices[group.y].pair;
+  let pair = pairs[select(select(chosen, group.x, grid.whole_surface == 1u), 0u, chosen == NONE)];
+  let noise_variance = stops[pair.stop].noise_variance;
+  let band = bands[group.y * settings.rows + pair.stop];
+  let output = (group.y * select(1u, settings.pairs, grid.whole_surface == 1u) + group.x) * grid.points;
+
+  let farthest = max(grid.start + f32(grid.points - 1u) * grid.step - band.low, band.high - grid.start);
+  let panels = ceil(pair.cutoff * (farthest + GROWTH * noise_variance * pair.cutoff) / PANEL_PHASE);
+  let width = pair.cutoff / panels;
+  let nodes = agreed(lane, select(u32(panels) * NODES, 0u, chosen == NONE));
+
+  for (var first = 0u; first < nodes; first += BLOCK) {
+    let count = min(BLOCK, nodes - first);
+    for (var i = lane; i < count; i += W) {
+      let point = gauss_legendre[i % NODES];
+      let u = width * (f32((first + i) / NODES) + point.node);
+      block_terms[i] = Term(u, width * point.weight / PI * deconvolved(band, noise_variance, u, band.centre));
+    }
+    workgroupBarrier();
+    for (var point = lane; point < grid.points; point += W) {
+      let x = grid.start + f32(point) * grid.step - band.centre;
+      var sum = 0.0;
+      for (var i = 0u; i < count; i++) { sum += dot(block_terms[i].weighted_g, phasor(block_terms[i].u * x)); }
+      if (first > 0u) { sum += densities[output + point]; }
+      densities[output + point] = sum;
+    }
+    workgroupBarrier();
+  }
+}

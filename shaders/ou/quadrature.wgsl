@@ -1,0 +1,136 @@
+// Integrals of the transforms over [0, m]. By Parseval, <f_a, f_b> = (1 / pi) Re int_0^m g_a conj(g_b) du is an
+// inner product over the whole real line.
+// Uses ou/characteristic.wgsl
+//
+// A replicate's pairs share one set of Gauss-Legendre panels, as narrow as its own Z require. In the panel that
+// holds a cut-off, the polynomial through the nodes is integrated up to the cut-off.
+
+// For each replicate: its number of panels, which is 0 where they did not fit, and then their edges.
+@group(0) @binding(14) var<storage, read_write> panel_counts: array<u32>;
+@group(0) @binding(15) var<storage, read_write> edges: array<f32>;
+// sqrt(weight / pi) g at each node: the real parts of all rows, then the imaginary parts.
+@group(0) @binding(16) var<storage, read_write> g: array<f32>;
+
+fn first_edge(replicate: u32) -> u32 {
+  return replicate * (settings.panel_capacity + 1u);
+}
+
+fn g_index(replicate: u32, node: u32) -> u32 {
+  return (replicate * settings.panel_capacity * NODES + node) * 2u * settings.rows;
+}
+
+// The true law is a row without noise, which every cut-off needs.
+fn stop_of(row: u32) -> Stop {
+  if (row == settings.stops) { return Stop(0.0, settings.largest_cutoff, NONE); }
+  return stops[row];
+}
+
+@compute @workgroup_size(W)
+fn panels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  var count = 0u;
+  var edge = 0.0;
+  loop {
+    if (lane == 0u) { edges[first_edge(group.y) + count] = edge; }
+    if (edge >= settings.largest_cutoff) { break; }
+    let frequency = highest_frequency(lane, group.y, edge);
+    if (count == settings.panel_capacity || frequency >= LARGEST) {
+      count = 0u;
+      break;
+    }
+    edge = min(edge + PANEL_PHASE / frequency, settings.largest_cutoff);
+    count++;
+  }
+  if (lane == 0u) { panel_counts[group.y] = count; }
+}
+
+// How fast the product of two transforms that reach past `edge` can turn or grow.
+fn highest_frequency(lane: u32, replicate: u32, edge: f32) -> f32 {
+  var low = LARGEST;
+  var high = -LARGEST;
+  var growth = 0.0;
+  for (var row = lane; row < settings.rows; row += W) {
+    let stop = stop_of(row);
+    let band = bands[replicate * settings.rows + row];
+    if (stop.reach > edge) {
+      low = min(low, band.low);
+      high = max(high, band.high);
+      growth = max(growth, GROWTH * max(stop.noise_variance * stop.reach, 1.0 / stop.reach));
+    }
+    if (band.table == NONE) { growth = LARGEST; }
+  }
+  return max_over_lanes(lane, high) - min_over_lanes(lane, low) + max_over_lanes(lane, growth);
+}
+
+// The panel that holds u: the last whose lower edge is below it.
+fn panel_of(replicate: u32, u: f32) -> u32 {
+  var low = 0u;
+  var high = panel_counts[replicate];
+  while (high - low > 1u) {
+    let middle = (low + high) >> 1u;
+    if (edges[first_edge(replicate) + middle] < u) { low = middle; } else { high = middle; }
+  }
+  return low;
+}
+
+@compute @workgroup_size(W)
+fn transforms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  if (panel_counts[group.y] == 0u) { return; }
+  let stop = stop_of(group.x);
+  let band = bands[group.y * settings.rows + group.x];
+  let nodes = (panel_of(group.y, stop.reach) + 1u) * NODES;
+  for (var node = lane; node < nodes; node += W) {
+    let edge = first_edge(group.y) + node / NODES;
+    let width = edges[edge + 1u] - edges[edge];
+    let point = gauss_legendre[node % NODES];
+    let u = edges[edge] + width * point.node;
+    let value = sqrt(width * point.weight / PI) * deconvolved(band, stop.noise_variance, u, 0.0);
+    g[g_index(group.y, node) + group.x] = value.x;
+    g[g_index(group.y, node) + settings.rows + group.x] = value.y;
+  }
+}
+
+// The interval [0, m]: whole panels, and the share of its weight that each node of the next one keeps.
+struct Window {
+  replicate: u32,
+  whole_panels: u32,
+  shares: array<f32, NODES>,
+}
+
+fn window_to(replicate: u32, cutoff: f32) -> Window {
+  let panel = panel_of(replicate, cutoff);
+  let edge = first_edge(replicate) + panel;
+  let t = 2.0 * (cutoff - edges[edge]) / (edges[edge + 1u] - edges[edge]) - 1.0;
+  // With Legendre's P: share_q = sum_n P_n(x_q) (P_{n+1}(t) - P_{n-1}(t)) / 2, where P_{-1} = -1.
+  var shares: array<f32, NODES>;
+  var previous = -1.0;
+  var current = 1.0;
+  for (var n = 0u; n < NODES; n++) {
+    let next = f32(2u * n + 1u) / f32(n + 1u) * t * current - f32(n) / f32(n + 1u) * previous;
+    for (var q = 0u; q < NODES; q++) { shares[q] += 0.5 * LEGENDRE_AT_NODES[n][q] * (next - previous); }
+    previous = current;
+    current = next;
+  }
+  return Window(replicate, panel, shares);
+}
+
+// (<f_a, f_b>, ||f_a - f_b||^2) for the estimators that rows a and b give at the window's cut-off.
+fn compare(window: Window, a: u32, b: u32) -> vec2f {
+  var total = vec2f();
+  for (var panel = 0u; panel < window.whole_panels; panel++) {
+    var sum = vec2f();
+    for (var q = 0u; q < NODES; q++) { sum += compare_at(window.replicate, panel * NODES + q, a, b); }
+    total += sum;
+  }
+  for (var q = 0u; q < NODES; q++) {
+    total += window.shares[q] * compare_at(window.replicate, window.whole_panels * NODES + q, a, b);
+  }
+  return total;
+}
+
+fn compare_at(replicate: u32, node: u32, a: u32, b: u32) -> vec2f {
+  let real = g_index(replicate, node);
+  let imaginary = real + settings.rows;
+  let g_a = vec2f(g[real + a], g[imaginary + a]);
+  let g_b = vec2f(g[real + b], g[imaginary + b]);
+  return vec2f(dot(g_a, g_b), dot(g_a - g_b, g_a - g_b));
+}

@@ -1,0 +1,96 @@
+/** What a kind of model, with its estimators, offers the rest of ranef. */
+
+import type { z } from "zod";
+import type { DataTable } from "../data/table.ts";
+import type { Engine } from "../engine/engine.ts";
+
+export const KEPT_TABLES = ["curves", "criterion", "surface", "traces", "subjects", "chains"] as const;
+
+export type KeptTable = (typeof KEPT_TABLES)[number];
+
+/** The settings that every study has. */
+export interface Common {
+  seed: number;
+  replicates: number;
+}
+
+export interface Family<Settings = unknown> {
+  /** The keys that it adds to a study: `model`, `design`, `data`, `methods`, `keep` and any more. */
+  shape: z.ZodRawShape;
+  /** Checks one scenario, cheaply, and throws a SettingError for a mistake. `table` holds the real data, if any. */
+  plan(settings: Settings & Common, table: DataTable | undefined): Plan;
+  /** How the summary is printed: a row for each method, or a row for each term. */
+  summaryRows: "methods" | "terms";
+}
+
+/** A transformation that makes a term unbounded, on whose scale its Wald interval is formed. */
+export interface Link {
+  apply(value: number): number;
+  slope(value: number): number;
+}
+
+export interface Term {
+  name: string;
+  /** Its value in the model that simulated the data. */
+  truth?: number;
+  /** Present where the term has a standard error, in the column `se_NAME`. */
+  link?: Link;
+}
+
+export type ColumnType = "integer" | "number" | "text";
+
+/** NaN stands for null. */
+export type Column = Int32Array | Float64Array | string[];
+
+export type Columns = Record<string, Column>;
+
+export interface MethodPlan {
+  name: string;
+  terms: Term[];
+  /** The columns of each bulky table that it keeps, after `replicate`. */
+  kept: Partial<Record<KeptTable, Record<string, ColumnType>>>;
+}
+
+export interface Plan {
+  methods: MethodPlan[];
+  /** Its size in a few words. */
+  description: string;
+  /** Things that the user should know in reading the results. */
+  notes: string[];
+  /** Arithmetic operations for one replicate, to within a small factor. */
+  work: number;
+  start(engine: Engine): Promise<Job>;
+}
+
+export interface Job {
+  /** The most replicates that fit on the device at once. */
+  largestBatch: number;
+  /** How many long dispatches one batch makes. */
+  dispatches: number;
+  /** Runs replicates numbered from 1. Their results do not depend on what else is in the batch. */
+  run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome[]>;
+  release(): void;
+}
+
+export const STATUSES = [
+  "ok",
+  "effects too widely spread",
+  "prediction undefined in simulation",
+  "prediction undefined at the start",
+  "estimate not finite",
+] as const;
+
+export type Status = (typeof STATUSES)[number];
+
+export const statusCode = (status: Status): number => STATUSES.indexOf(status);
+
+/** One method's results for one batch. */
+export interface Outcome {
+  /** An index into STATUSES for each replicate. */
+  status: Uint8Array;
+  terms: Record<string, Float64Array>;
+  /** The rows that single replicates add to the bulky tables. */
+  kept: { table: KeptTable; replicate: number; columns: Columns }[];
+  /** Remarks on single replicates, by their place in the batch. */
+  notes?: Map<number, string>;
+}

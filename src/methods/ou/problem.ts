@@ -1,0 +1,113 @@
+import type { Fields } from "../../engine/records.ts";
+import { SettingError, type SettingPath } from "../../errors.ts";
+import type { Interval, Law } from "../laws/law.ts";
+import { collection, type Pair } from "./collection.ts";
+import { type Capacity, capacityFor, entriesFor, NODES, NONE, type Stop } from "./resolution.ts";
+import type { Source } from "./source.ts";
+import { PANEL_TAIL, TABLE_TAIL } from "./truth.ts";
+
+/** WebGPU grants every device a binding of 128 MiB. */
+const MOST_WORDS = 2 ** 25;
+const MOST_TRUTH_ENTRIES = 2 ** 20;
+
+/** One collection on one source of data: what methods with the same Δ have in common. */
+export class Problem {
+  readonly pairs: Pair[];
+  readonly stops: Stop[];
+  readonly largestCutoff: number;
+  /** Enough for nearly every replicate. */
+  readonly capacity: Capacity;
+
+  constructor(
+    readonly source: Source,
+    readonly truth: Law | undefined,
+    delta: number,
+    method: SettingPath,
+  ) {
+    this.pairs = collection(source.sampling, delta, method);
+    const stops = new Map<number, Stop>();
+    for (const { step, noiseVariance, m } of this.pairs) {
+      stops.set(step, { step, noiseVariance, reach: Math.max(m, stops.get(step)?.reach ?? 0) });
+    }
+    this.stops = [...stops.values()].sort((a, b) => a.step - b.step);
+    this.largestCutoff = this.stops.reduce((most, { reach }) => Math.max(most, reach), 0);
+    const [lowest, highest] = truth?.range(PANEL_TAIL) ?? [Infinity, -Infinity];
+    this.capacity = capacityFor(this.stops, ({ step }): Interval => {
+      const [low, high] = source.spread(step);
+      return [Math.min(low, lowest), Math.max(high, highest)];
+    });
+    this.checkSize(method);
+  }
+
+  get rows(): number {
+    return this.stops.length + (this.truth ? 1 : 0);
+  }
+
+  get zStride(): number {
+    return 4 * Math.ceil(this.source.sampling.subjects / 4);
+  }
+
+  /** The words that one replicate takes in each binding. */
+  words({ entries, panels }: Capacity): Record<string, number> {
+    const { stops, rows, pairs } = this;
+    const quadrature = { edges: panels + 1, panel_counts: 1, g: 2 * rows * NODES * panels };
+    const z = stops.length * this.zStride;
+    return {
+      z,
+      bands: 5 * rows,
+      tables: 2 * stops.length * entries,
+      ...quadrature,
+      scores: 6 * pairs.length,
+      choices: 2,
+    };
+  }
+
+  fits(capacity: Capacity): boolean {
+    const { g, tables } = this.words(capacity);
+    return g <= MOST_WORDS && tables + 2 * MOST_TRUTH_ENTRIES <= MOST_WORDS;
+  }
+
+  get work(): number {
+    const { stops, pairs, capacity } = this;
+    const nodes = (NODES * capacity.panels) / 3;
+    const perStop = this.source.sampling.subjects * (300 + 5 * capacity.entries) + 400 * nodes;
+    return stops.length * perStop + pairs.length * (2000 + nodes * (50 + 3 * stops.length));
+  }
+
+  /** The `stops` and `pairs` of shaders/ou/layout.wgsl. `squaredBiases` is indexed by k − 1. */
+  records(squaredBiases: number[]): { stops: Fields[]; pairs: Fields[] } {
+    const stopAt = new Map(this.stops.map(({ step }, stop) => [step, stop]));
+    const stops = this.stops.map(({ noiseVariance, reach }) => ({
+      noise_variance: noiseVariance,
+      reach,
+      first_pair: NONE,
+    }));
+    const levelStarts = this.pairs.flatMap(({ k }, index) => (k === 1 ? [index] : []));
+    const pairs = this.pairs.map(({ k, l, m, step, unitPenalty }, index) => {
+      const stop = stopAt.get(step) as number;
+      const next_at_stop = stops[stop].first_pair;
+      stops[stop].first_pair = index;
+      const below = levelStarts[l + 1] + k - 1;
+      const links = {
+        stop,
+        next_at_stop,
+        earliest_stop: stopAt.get(this.pairs[k - 1].step) as number,
+        next_level: this.pairs[below]?.l === l + 1 ? below : NONE,
+      };
+      return { k, l, cutoff: m, unit_penalty: unitPenalty, squared_bias: squaredBiases[k - 1] ?? 0, ...links };
+    });
+    return { stops, pairs };
+  }
+
+  private checkSize(method: SettingPath): void {
+    if (this.words(this.capacity).z > 8 * MOST_WORDS) {
+      const size = `${this.source.sampling.subjects} subjects at ${this.stops.length} values of τ`;
+      throw new SettingError([...method, "delta"], `Z for ${size} would take over 1 GiB. Raise delta.`);
+    }
+    const [low, high] = this.truth?.range(TABLE_TAIL) ?? [0, 0];
+    if (this.fits(this.capacity) && entriesFor(this.largestCutoff, (high - low) / 2) <= MOST_TRUTH_ENTRIES) return;
+    const [from, to] = this.source.spread(this.source.sampling.steps).map((end) => end.toPrecision(3));
+    const sizes = `Z runs from ${from} to ${to}, which is too wide for cut-offs up to m = ${this.largestCutoff.toPrecision(3)}.`;
+    throw new SettingError(["model"], `${sizes} Check that sigma, alpha and the effects are in the same units.`);
+  }
+}

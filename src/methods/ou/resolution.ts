@@ -1,0 +1,68 @@
+/** How finely the kernels tabulate and integrate, and how much room that takes. */
+
+import { floatLiteral, Shader } from "../../engine/shader.ts";
+import { gaussLegendre, legendre } from "../../maths/quadrature.ts";
+import type { Interval } from "../laws/law.ts";
+
+export const NONE = 0xffffffff;
+export const MOST_STEPS = 2 ** 24;
+
+/** The most that a subject's phasor turns between table entries. With MARGIN it gives an error under 3e-6. */
+export const PHASE_STEP = Math.PI / 3;
+/** Interpolation uses this many entries on each side. */
+export const MARGIN = 8;
+export const NODES = 16;
+/** The most that an integrand turns across one panel of NODES nodes. */
+const PANEL_PHASE = 14;
+/** How much the growth of exp(u²v) counts against a panel, beside turning. */
+const GROWTH = 8;
+
+export const QUADRATURE = gaussLegendre(NODES);
+
+const floats = (values: number[]): string => `array(${values.map(floatLiteral).join(", ")})`;
+
+const taps = Array.from({ length: 2 * MARGIN }, (_, j) => j);
+const lagrangeFactors = taps.map((j) => taps.reduce((product, i) => (i === j ? product : product / (j - i)), 1));
+const legendreAtNodes = QUADRATURE.map(({ node }) => legendre(NODES, 2 * node - 1));
+
+export const deconvolutionShader = (): Shader =>
+  Shader.of(
+    ["ou/simulate.wgsl", "ou/selection.wgsl", "ou/density.wgsl"],
+    `const BRIDGE_SLOTS = ${Math.log2(MOST_STEPS) + 2}u;
+const PHASE_STEP = ${floatLiteral(PHASE_STEP)};
+const MARGIN = ${MARGIN}u;
+const LAGRANGE_FACTORS = ${floats(lagrangeFactors)};
+const NODES = ${NODES}u;
+const PANEL_PHASE = ${floatLiteral(PANEL_PHASE)};
+const GROWTH = ${floatLiteral(GROWTH)};
+const LEGENDRE_AT_NODES = array(${QUADRATURE.map((_, n) => floats(legendreAtNodes.map((values) => values[n])))});`,
+  );
+
+export interface Stop {
+  step: number;
+  noiseVariance: number;
+  reach: number;
+}
+
+/** Room for one replicate: entries in each stop's table, and panels. Results do not depend on it. */
+export interface Capacity {
+  entries: number;
+  panels: number;
+}
+
+export const entriesFor = (reach: number, radius: number): number =>
+  Math.ceil((reach * radius + PANEL_PHASE / 2 + 2) / PHASE_STEP) + 2 * MARGIN + 4;
+
+export function capacityFor(stops: Stop[], spreadAt: (stop: Stop) => Interval): Capacity {
+  const byReach = stops.toSorted((a, b) => b.reach - a.reach);
+  let [entries, phase, low, high, growth] = [0, 0, Infinity, -Infinity, 0];
+  for (const [i, stop] of byReach.entries()) {
+    const spread = spreadAt(stop);
+    [low, high] = [Math.min(low, spread[0]), Math.max(high, spread[1])];
+    growth = Math.max(growth, GROWTH * Math.max(stop.noiseVariance * stop.reach, 1 / stop.reach));
+    entries = Math.max(entries, entriesFor(stop.reach, (spread[1] - spread[0]) / 2));
+    phase += (stop.reach - (byReach[i + 1]?.reach ?? 0)) * (high - low + growth);
+  }
+  // A panel takes its width from its lower edge, where integrands turn fastest.
+  return { entries, panels: Math.ceil((1.3 * phase) / PANEL_PHASE) + 2 };
+}

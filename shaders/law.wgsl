@@ -25,7 +25,7 @@ fn draw_from_law(stream: ptr<function, Stream>, first: u32) -> f32 {
   while (components[index].cumulative_weight < u) { index++; }
   let component = components[index];
 
-  var x: f32;
+  var x = 0.0;
   if (component.family == GAMMA) {
     x = draw_gamma(stream, component.shape);
   } else if (component.family == UNIFORM) {

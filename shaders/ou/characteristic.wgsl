@@ -63,8 +63,8 @@ fn band_of(lane: u32, row: u32, reach: f32) -> Band {
 // Adds exp(i n spacing (Z - centre)) over all subjects into run_sums, for `count` values of n from `first`.
 fn sum_phasors(lane: u32, row: u32, band: Band, first: u32, count: u32) {
   for (var tile = 0u; tile < settings.subjects; tile += TILE * W) {
-    var terms: array<vec2f, TILE>;
-    var rotations: array<vec2f, TILE>;
+    var terms = array<vec2f, TILE>();
+    var rotations = array<vec2f, TILE>();
     for (var j = 0u; j < TILE; j++) {
       let subject = tile + j * W + lane;
       if (subject < settings.subjects) {

@@ -8,16 +8,25 @@
 // For each replicate: its number of panels, which is 0 where they did not fit, and then their edges.
 @group(0) @binding(14) var<storage, read_write> panel_counts: array<u32>;
 @group(0) @binding(15) var<storage, read_write> edges: array<f32>;
-// sqrt(weight / pi) g at each node: the real parts of all rows, then the imaginary parts.
+// sqrt(weight / pi) g at each node. Rows are stored in tiles of W, whose values at a node stand side by side.
 @group(0) @binding(16) var<storage, read_write> g: array<f32>;
 
 fn first_edge(replicate: u32) -> u32 {
   return replicate * (settings.panel_capacity + 1u);
 }
 
-fn g_index(replicate: u32, node: u32) -> u32 {
-  return (replicate * settings.panel_capacity * NODES + node) * 2u * settings.rows;
+// Where a tile starts in g. A row starts at its place in its tile.
+fn tile_start(replicate: u32, tile: u32) -> u32 {
+  let tiles = (settings.rows + W - 1u) / W;
+  return (replicate * tiles + tile) * settings.panel_capacity * PANEL_WORDS;
 }
+
+fn row_start(replicate: u32, row: u32) -> u32 {
+  return tile_start(replicate, row / W) + row % W;
+}
+
+const NODE_WORDS = 2u * W;
+const PANEL_WORDS = NODES * NODE_WORDS;
 
 // The true law is a row without noise, which every cut-off needs.
 fn stop_of(row: u32) -> Stop {
@@ -84,14 +93,14 @@ fn transforms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     let point = gauss_legendre[node % NODES];
     let u = edges[edge] + width * point.node;
     let value = sqrt(width * point.weight / PI) * deconvolved(band, stop.noise_variance, u, 0.0);
-    g[g_index(group.y, node) + group.x] = value.x;
-    g[g_index(group.y, node) + settings.rows + group.x] = value.y;
+    let index = row_start(group.y, group.x) + node * NODE_WORDS;
+    g[index] = value.x;
+    g[index + W] = value.y;
   }
 }
 
 // The interval [0, m]: whole panels, and the share of its weight that each node of the next one keeps.
 struct Window {
-  replicate: u32,
   whole_panels: u32,
   shares: array<f32, NODES>,
 }
@@ -101,7 +110,7 @@ fn window_to(replicate: u32, cutoff: f32) -> Window {
   let edge = first_edge(replicate) + panel;
   let t = 2.0 * (cutoff - edges[edge]) / (edges[edge + 1u] - edges[edge]) - 1.0;
   // With Legendre's P: share_q = sum_n P_n(x_q) (P_{n+1}(t) - P_{n-1}(t)) / 2, where P_{-1} = -1.
-  var shares: array<f32, NODES>;
+  var shares = array<f32, NODES>();
   var previous = -1.0;
   var current = 1.0;
   for (var n = 0u; n < NODES; n++) {
@@ -110,27 +119,23 @@ fn window_to(replicate: u32, cutoff: f32) -> Window {
     previous = current;
     current = next;
   }
-  return Window(replicate, panel, shares);
+  return Window(panel, shares);
 }
 
-// (<f_a, f_b>, ||f_a - f_b||^2) for the estimators that rows a and b give at the window's cut-off.
+// (<f_a, f_b>, ||f_a - f_b||^2) for the estimators that the rows starting at a and b give at the window's cut-off.
 fn compare(window: Window, a: u32, b: u32) -> vec2f {
   var total = vec2f();
-  for (var panel = 0u; panel < window.whole_panels; panel++) {
-    var sum = vec2f();
-    for (var q = 0u; q < NODES; q++) { sum += compare_at(window.replicate, panel * NODES + q, a, b); }
-    total += sum;
+  let last = window.whole_panels * PANEL_WORDS;
+  for (var node = 0u; node < last; node += 2u * NODE_WORDS) {
+    total += compare_at(a + node, b + node, 0u) + compare_at(a + node, b + node, 1u);
   }
-  for (var q = 0u; q < NODES; q++) {
-    total += window.shares[q] * compare_at(window.replicate, window.whole_panels * NODES + q, a, b);
-  }
+  for (var q = 0u; q < NODES; q++) { total += window.shares[q] * compare_at(a + last, b + last, q); }
   return total;
 }
 
-fn compare_at(replicate: u32, node: u32, a: u32, b: u32) -> vec2f {
-  let real = g_index(replicate, node);
-  let imaginary = real + settings.rows;
-  let g_a = vec2f(g[real + a], g[imaginary + a]);
-  let g_b = vec2f(g[real + b], g[imaginary + b]);
+fn compare_at(a: u32, b: u32, node: u32) -> vec2f {
+  let real = node * NODE_WORDS;
+  let g_a = vec2f(g[a + real], g[a + real + W]);
+  let g_b = vec2f(g[b + real], g[b + real + W]);
   return vec2f(dot(g_a, g_b), dot(g_a - g_b, g_a - g_b));
 }

@@ -17,8 +17,11 @@ fn norms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
   let pair = pairs[index];
   let window = window_to(group.y, pair.cutoff);
   var score = Score();
-  score.squared_norm = compare(window, pair.stop, pair.stop).x;
-  if (settings.rows > settings.stops) { score.ise = compare(window, pair.stop, settings.stops).y + pair.squared_bias; }
+  let own = row_start(group.y, pair.stop);
+  score.squared_norm = compare(window, own, own).x;
+  if (settings.rows > settings.stops) {
+    score.ise = compare(window, own, row_start(group.y, settings.stops)).y + pair.squared_bias;
+  }
   scores[group.y * settings.pairs + index] = score;
 }
 
@@ -31,13 +34,14 @@ fn rivals(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     let window = window_to(group.y, meet.cutoff);
     let meet_norm = scores[first_score + group.x].squared_norm;
     // The rivals at one stop have the same transform below the meet's cut-off, and so one inner product with it.
-    for (var stop = meet.earliest_stop + lane; stop < settings.stops; stop += W) {
-      if (stops[stop].reach < meet.cutoff) { continue; }
-      let shared_part = meet_norm - 2.0 * compare(window, stop, meet.stop).x;
+    for (var tile = meet.earliest_stop / W; tile * W < settings.stops; tile++) {
+      let stop = tile * W + lane;
+      if (stop >= settings.stops || stops[stop].reach < meet.cutoff) { continue; }
+      let product = compare(window, tile_start(group.y, tile) + lane, row_start(group.y, meet.stop)).x;
       for (var index = stops[stop].first_pair; index != NONE; index = pairs[index].next_at_stop) {
         let k = pairs[index].k;
         let l = pairs[index].l;
-        let distance = scores[first_score + index].squared_norm + shared_part;
+        let distance = scores[first_score + index].squared_norm + meet_norm - 2.0 * product;
         let is_above = k >= meet.k && l <= meet.l && index != group.x;
         let counts = vec3(is_above, is_above && l == meet.l, is_above && k == meet.k);
         excess = max(excess, select(vec3f(), vec3f(distance - penalty(index)), counts));

@@ -32,14 +32,14 @@ fn simulate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
   if (4u * quartet >= settings.subjects) { return; }
   let replicate = replicates[group.y];
 
-  var phi: vec4f;
+  var phi = vec4f();
   for (var j = 0u; j < 4u; j++) {
     var stream = open_stream(key, EFFECT, replicate, 4u * quartet + j, 0u);
     phi[j] = draw_from_law(&stream, 0u);
   }
 
   // Slot 0 holds S(0) = 0, and each other slot the latest point at one depth of the bisection.
-  var sums: array<vec4f, BRIDGE_SLOTS>;
+  var sums = array<vec4f, BRIDGE_SLOTS>();
   for (var i = 0u; i < settings.bridge_points; i++) {
     let point = bridge[i];
     let bits = threefry(key, vec4u(INNOVATION, replicate, quartet, point.step));

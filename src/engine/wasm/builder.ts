@@ -3,11 +3,14 @@ import { fold } from "./fold.ts";
 import type { Address, Block, Constant, Instruction, Operand, Operation, Register, ScalarType } from "./ir.ts";
 import { flatten, isConstant, LANE } from "./ir.ts";
 
+const LARGEST_ADDEND = 256;
+
 /** Appends instructions, folding constants and forwarding assigned values as it goes. */
 export class Builder {
   /** Runs before the body, for values that never change. */
   private readonly prologue: Instruction[] = [];
   private readonly invariants = new Map<string, Register>();
+  private readonly sums = new Map<Operand, [Operand, number]>();
   private body: Instruction[] = [];
   private registers = LANE.id + 1;
   /** What each variable holds, until control flow next merges. */
@@ -27,7 +30,16 @@ export class Builder {
     if (folded) return folded;
     const target = this.register(type);
     this.body.push({ kind: "compute", target, operation, args });
+    if (operation === "add" && isConstant(args[1]) && args[1].value > 0 && args[1].value <= LARGEST_ADDEND) {
+      const [variable, addend] = this.splitSum(args[0]);
+      this.sums.set(target, [variable, addend + args[1].value]);
+    }
     return target;
+  }
+
+  /** An index as something plus a small constant, so that neighbouring elements share their address arithmetic. */
+  splitSum(operand: Operand): [variable: Operand, addend: number] {
+    return this.sums.get(operand) ?? [operand, 0];
   }
 
   load(type: ScalarType, address: Address): Register {

@@ -1,13 +1,14 @@
 import { bitsOf } from "./fold.ts";
 import { laneOf, scalarInstruction, shiftInstruction, swapLanes, vectorInstruction } from "./instructions.ts";
 import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "./ir.ts";
-import { flatten, isConstant, LANE, LANES, PARAMETERS } from "./ir.ts";
+import { flatten, isConstant, LANE, LANES, PARAMETERS, readByInnerLoops, SPARE_BYTES } from "./ir.ts";
 import type { Lowered } from "./lower.ts";
 import { Shapes } from "./shapes.ts";
 
 const EACH_LANE = Array.from({ length: LANES }, (_, lane) => lane);
 const MASK = "(local.get $mask)";
 const NO_LANES = "(v128.const i64x2 0 0)";
+const SPARE = `(i32.sub (local.get $r${PARAMETERS.scratch.id}) (i32.const ${SPARE_BYTES}))`;
 /** An arm of at most this many pure instructions is cheaper to run than to jump over. */
 const LONGEST_UNGUARDED_ARM = 24;
 
@@ -16,7 +17,7 @@ const LONGEST_UNGUARDED_ARM = 24;
  * known stride are held as lane 0's scalar, and all else as vectors. `$mask` holds the lanes that are running.
  */
 export function emit({ body, scratchBytes }: Lowered): string {
-  const emitter = new Emitter(new Shapes(body));
+  const emitter = new Emitter(new Shapes(body), readByInnerLoops(body));
   emitter.sequence(body, undefined);
   const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
   return `(module (import "ranef" "memory" (memory 1 65536 shared))
@@ -36,7 +37,10 @@ class Emitter {
   private readonly labels = new Map<Block, string>();
   private names = 0;
 
-  constructor(private readonly shapes: Shapes) {}
+  constructor(
+    private readonly shapes: Shapes,
+    private readonly pinned: Set<Operand>,
+  ) {}
 
   sequence(body: Instruction[], rejoin: Rejoin): void {
     for (const instruction of body) this.instruction(instruction, rejoin);
@@ -149,6 +153,13 @@ class Emitter {
         vectorInstruction(combine, type, type, [vector, swapLanes(vector, distance)]);
       return fold(this.hold(fold(vectors[0], 2)), 1);
     }
+    // Vector multiplication and division of integers are slow, and indices mostly need them for powers of two.
+    const power = type === "u32" && args[1] && isConstant(args[1]) ? Math.log2(args[1].value) : Number.NaN;
+    if (Number.isInteger(power)) {
+      if (operation === "mul") return shiftInstruction("shl", type, vectors[0], `(i32.const ${power})`);
+      if (operation === "div") return shiftInstruction("shr", type, vectors[0], `(i32.const ${power})`);
+      if (operation === "rem") return `(v128.and ${vectors[0]} ${this.vector({ type, value: 2 ** power - 1 })})`;
+    }
     if ((operation === "shl" || operation === "shr") && this.shapes.of(args[1]) === 0) {
       return shiftInstruction(operation, type, vectors[0], this.scalar(args[1]));
     }
@@ -160,37 +171,52 @@ class Emitter {
     if (stride === 4) return `(v128.load offset=${offset} ${this.scalar(base)})`;
     if (stride === 0)
       return `(${this.isScalar(target) ? "i32.load" : "v128.load32_splat"} offset=${offset} ${this.scalar(base)})`;
-    const [first, ...others] = this.laneAddresses({ base, offset }, rejoin);
-    const insert = (vector: string, address: string, i: number): string =>
-      `(v128.load32_lane ${address.replace(" ", ` ${i + 1} `)} ${vector})`;
-    return others.reduce(insert, `(v128.load32_zero ${first})`);
+    // Idle lanes may read from a known stride, which stays within the heap's margin. Others read near address 0.
+    const safe = stride === "varying" && rejoin ? this.hold(`(v128.and ${this.vector(base)} ${MASK})`) : undefined;
+    const [first, ...others] = safe
+      ? EACH_LANE.map((lane) => [offset, laneOf(safe, lane)])
+      : this.laneAddresses({ base, offset }, undefined);
+    return others.reduce(
+      (vector, [offset, address], i) => `(v128.load32_lane offset=${offset} ${i + 1} ${address} ${vector})`,
+      `(v128.load32_zero offset=${first[0]} ${first[1]})`,
+    );
   }
 
   private store(address: Address, value: Operand, rejoin: Rejoin): void {
     const stride = this.shapes.of(address.base);
-    const vector = this.hold(this.vector(value));
-    const whole = (): string => `offset=${address.offset} ${this.scalar(address.base)} ${vector}`;
-    const byLane = this.laneAddresses(address, undefined).map(
-      (text, lane) => `(v128.store32_lane ${text.replace(" ", ` ${lane} `)} ${vector})`,
-    );
+    const vector = this.vector(value);
+    const scatter = (idle: Rejoin, lanes = LANES): string =>
+      this.laneAddresses(address, idle)
+        .slice(0, lanes)
+        .map(([offset, base], lane) => `(v128.store32_lane offset=${offset} ${lane} ${base} ${vector})`)
+        .join(" ");
     if (stride === 0 && this.shapes.of(value) === 0) {
-      this.lines.push(byLane[0]);
+      this.lines.push(scatter(undefined, 1));
       return;
     }
-    const everyLane = stride === 4 ? `(v128.store ${whole()})` : byLane.join(" ");
-    // Idle lanes write nothing, not even the old value: another thread may own those words.
-    const someLanes = byLane.map((text, lane) => `(if ${laneOf(MASK, lane)} (then ${text}))`).join(" ");
-    this.lines.push(rejoin ? `(if (i32x4.all_true ${MASK}) (then ${everyLane}) (else ${someLanes}))` : everyLane);
+    const together =
+      stride === 4
+        ? `(v128.store offset=${address.offset} ${this.scalar(address.base)} ${vector})`
+        : scatter(undefined);
+    if (!rejoin) this.lines.push(together);
+    else {
+      this.lines.push(`(if (i32x4.all_true ${MASK}) (then ${together}) (else`);
+      this.lines.push(`${scatter(rejoin)}))`);
+    }
   }
 
-  /** Each lane's "offset=N address". Idle lanes of a gather may hold anything, so they read address 0. */
-  private laneAddresses({ base, offset }: Address, rejoin: Rejoin): string[] {
+  /**
+   * Each lane's offset and address. Where some may be idle, those point at the thread's spare word: their own
+   * addresses may be wild, or belong to another thread.
+   */
+  private laneAddresses({ base, offset }: Address, idle: Rejoin): [offset: number, base: string][] {
     const stride = this.shapes.of(base);
-    if (stride !== "varying" && stride >= 0) {
-      return EACH_LANE.map((lane) => `offset=${offset + lane * stride} ${this.scalar(base)}`);
-    }
-    const addresses = this.hold(rejoin ? `(v128.and ${this.vector(base)} ${MASK})` : this.vector(base));
-    return EACH_LANE.map((lane) => `offset=${offset} ${laneOf(addresses, lane)}`);
+    if (!idle && stride !== "varying" && stride >= 0)
+      return EACH_LANE.map((lane) => [offset + lane * stride, this.scalar(base)]);
+    if (!idle) return EACH_LANE.map((lane) => [offset, laneOf(this.vector(base), lane)]);
+    const own = `(i32x4.add ${this.vector(base)} ${this.vector({ type: "u32", value: offset })})`;
+    const addresses = this.hold(`(v128.bitselect ${own} (i32x4.splat ${SPARE}) ${MASK})`);
+    return EACH_LANE.map((lane) => [0, laneOf(addresses, lane)]);
   }
 
   private isScalar(operand: Operand): boolean {
@@ -204,19 +230,22 @@ class Emitter {
   private vector(operand: Operand): string {
     if (isConstant(operand)) {
       const bits = operand.type === "bool" ? 0 - operand.value : bitsOf(operand);
-      return `(v128.const i32x4${` ${bits}`.repeat(LANES)})`;
+      return vectorConstant(EACH_LANE.map(() => bits));
     }
     const local = `(local.get $r${operand.id})`;
     const stride = this.shapes.of(operand);
     if (stride === "varying" || operand.type === "f32") return local;
     if (operand.type === "bool") return `(i32x4.splat (i32.sub (i32.const 0) ${local}))`;
     if (stride === 0) return `(i32x4.splat ${local})`;
-    return `(i32x4.add (i32x4.splat ${local}) (v128.const i32x4 ${EACH_LANE.map((lane) => lane * stride).join(" ")}))`;
+    return `(i32x4.add (i32x4.splat ${local}) ${vectorConstant(EACH_LANE.map((lane) => lane * stride))})`;
   }
 
   private set(target: Register, text: string): void {
     this.locals.add(`(local $r${target.id} ${this.isScalar(target) ? "i32" : "v128"})`);
     this.lines.push(`(local.set $r${target.id} ${text})`);
+    // V8 computes a value as late as it can, even inside a loop that reads it. A store holds it here.
+    if (this.pinned.has(target) && !this.isScalar(target))
+      this.lines.push(`(v128.store ${SPARE} ${this.vector(target)})`);
   }
 
   private name(): string {
@@ -235,6 +264,8 @@ class Emitter {
     return vector.startsWith("(local.get $r") ? vector : `(local.get ${this.local(vector)})`;
   }
 }
+
+const vectorConstant = (words: number[]): string => `(v128.const i32x4 ${words.join(" ")})`;
 
 /** Whether lanes can leave this region for a block outside it. */
 function escapes(region: Block | Branch): boolean {

@@ -5,7 +5,7 @@ import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
 import { compilingOnce } from "../shader.ts";
 import type { Compiled } from "./compile.ts";
 import { type Allocation, Heap } from "./heap.ts";
-import { LANES } from "./ir.ts";
+import { LANES, SPARE_BYTES } from "./ir.ts";
 import type { Task } from "./worker.ts";
 
 /** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
@@ -70,12 +70,12 @@ export class WasmEngine implements Engine {
       Uint32Array.from(buffers, (buffer) => (buffer as Allocation).address),
     );
     const scratches = Array.from({ length: Math.min(this.concurrency, groups) }, () =>
-      this.heap.allocate(scratchBytes + 4),
+      this.heap.allocate(SPARE_BYTES + scratchBytes),
     );
     const next = new Uint32Array(new SharedArrayBuffer(4));
     const share = Math.ceil(groups / (SHARES_PER_THREAD * this.concurrency));
     const task = { id, module, grid, bindings: table.address, next, share };
-    await Promise.all(scratches.map(({ address }) => this.pool.run({ ...task, scratch: address })));
+    await Promise.all(scratches.map(({ address }) => this.pool.run({ ...task, scratch: address + SPARE_BYTES })));
     for (const allocation of [table, ...scratches]) this.heap.free(allocation);
   }
 }

@@ -73,6 +73,9 @@ export const LANE: Register = { type: "u32", id: 4 };
 
 export const LANES = 4;
 
+/** Room just below `scratch`, where idle lanes store. */
+export const SPARE_BYTES = 64;
+
 export function bodiesOf(instruction: Instruction): Instruction[][] {
   if (instruction.kind === "if") return instruction.arms;
   return "body" in instruction ? [instruction.body] : [];
@@ -93,6 +96,18 @@ export function flatten(body: Instruction[], all: Instruction[] = []): Instructi
     for (const inner of bodiesOf(instruction)) flatten(inner, all);
   }
   return all;
+}
+
+/** The registers that a loop reads and does not set. */
+export function readByInnerLoops(body: Instruction[]): Set<Operand> {
+  const loops = flatten(body).filter(({ kind }) => kind === "repeat");
+  return new Set(
+    loops.flatMap((loop) => {
+      const inside = flatten([loop]);
+      const targets = new Set<Operand>(inside.flatMap((each) => ("target" in each ? [each.target] : [])));
+      return inside.flatMap(operandsOf).filter((operand) => !targets.has(operand));
+    }),
+  );
 }
 
 /** Drops whatever no store or branch depends on. */

@@ -52,9 +52,10 @@ export function elementOf(builder: Builder, whole: Place, index: Operand): Place
   if ("registers" in whole) throw new NeedsMemory(whole.declaration);
   if (!("element" in whole.type)) throw new WgslError(`${describe(whole.type)} cannot be indexed`);
   const { type, address, interleave, readOnly } = whole;
-  const bytes = builder.compute("mul", [index, u32(strideOf(type.element) * interleave)], "u32");
-  const base = builder.compute("add", [address.base, bytes]);
-  return { type: type.element, address: { base, offset: address.offset }, interleave, readOnly };
+  const stride = strideOf(type.element) * interleave;
+  const [variable, addend] = builder.splitSum(index);
+  const base = builder.compute("add", [address.base, builder.compute("mul", [variable, u32(stride)], "u32")]);
+  return { type: type.element, address: { base, offset: address.offset + addend * stride }, interleave, readOnly };
 }
 
 function leavesOf(place: InMemory): InMemory[] {

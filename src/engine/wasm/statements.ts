@@ -89,10 +89,11 @@ export class Scope implements Context {
   }
 
   initialValue({ kind, type, value }: Variable): Meaning {
-    const given = value && argumentOf(this, value);
-    if (given && "target" in given) return given;
-    if (type) return given ? coerce(given, typeOf(this, type)) : zeroValue(typeOf(this, type));
-    if (!given) throw new WgslError("a declaration needs a type or a value");
+    // Through Dawn and Mesa, an array declared in a loop without a value keeps the last pass's contents.
+    if (!value) throw new WgslError("a declaration needs a value, as in var x = Type()");
+    const given = argumentOf(this, value);
+    if ("target" in given) return given;
+    if (type) return coerce(given, typeOf(this, type));
     return kind === "const" ? given : concrete(given);
   }
 
@@ -175,11 +176,21 @@ export class Scope implements Context {
       return;
     }
     this.lower(loop.start);
+    // Testing at the bottom lets V8 hoist constants and invariants out of the body.
+    const test = (): void => {
+      if (!loop.condition || builder.unreachable) return;
+      builder.branch(
+        conditionOf(this, loop.condition),
+        () => {},
+        () => builder.exit(whole),
+      );
+    };
+    test();
+    if (builder.unreachable) return;
     builder.repeat(() => {
-      const leave = (): void => builder.exit(whole);
-      if (loop.condition) builder.branch(conditionOf(this, loop.condition), () => {}, leave);
       pass();
       this.lower(loop.update);
+      test();
     });
   }
 

@@ -79,7 +79,7 @@ export class DeconvolutionKernels {
 
   /** `densities` is the number of density values that each replicate will be asked for at once. */
   largestBatch(capacity: Capacity, densities = 0): number {
-    const words = [...Object.values(this.problem.words(capacity)), densities];
+    const words = [...Object.values(this.problem.words(capacity, this.engine.lanes)), densities];
     const byBuffer = (this.engine.largestBuffer / 4 - this.truthTable.length - 4) / Math.max(...words);
     const byTotal = this.engine.batchBytes / 4 / words.reduce((sum, each) => sum + each);
     return Math.max(1, Math.floor(Math.min(byBuffer, byTotal, MOST_WORKGROUPS)));
@@ -91,7 +91,7 @@ export class DeconvolutionKernels {
     const batch = replicates.length;
     this.batch = batch;
     this.criterionKappa = undefined;
-    for (const [binding, words] of Object.entries(problem.words(capacity))) {
+    for (const [binding, words] of Object.entries(problem.words(capacity, this.engine.lanes))) {
       if (binding === "z" && !this.settings.simulated) continue;
       workspace.reserve(binding, batch * words + (binding === "tables" ? truthTable.length : 0));
     }

@@ -8,6 +8,8 @@ import { PANEL_TAIL, TABLE_TAIL } from "./truth.ts";
 
 /** WebGPU grants every device a binding of 128 MiB. */
 const MOST_WORDS = 2 ** 25;
+/** Limits assume this many lanes, so that they are the same on every device. */
+const WIDEST_WORKGROUP = 64;
 const MOST_TRUTH_ENTRIES = 2 ** 20;
 
 /** One collection on one source of data: what methods with the same Δ have in common. */
@@ -48,9 +50,9 @@ export class Problem {
   }
 
   /** The words that one replicate takes in each binding. */
-  words({ entries, panels }: Capacity): Record<string, number> {
+  words({ entries, panels }: Capacity, lanes = WIDEST_WORKGROUP): Record<string, number> {
     const { stops, rows, pairs } = this;
-    const quadrature = { edges: panels + 1, panel_counts: 1, g: 2 * rows * NODES * panels };
+    const quadrature = { edges: panels + 1, panel_counts: 1, g: 2 * Math.ceil(rows / lanes) * lanes * NODES * panels };
     const z = stops.length * this.zStride;
     return {
       z,

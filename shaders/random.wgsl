@@ -55,6 +55,14 @@ fn draw_uniform(stream: ptr<function, Stream>) -> f32 {
   return uniform_from(next_bits(stream));
 }
 
+// A whole number under `count`. The top bits are used, since the lowest of xoshiro128+ are weak.
+fn draw_below(stream: ptr<function, Stream>, count: u32) -> u32 {
+  let bucket = 0xffffffffu / count;
+  var value = count;
+  while (value >= count) { value = next_bits(stream) / bucket; }
+  return value;
+}
+
 fn draw_normals(stream: ptr<function, Stream>) -> vec2f {
   return normals_from(vec2u(next_bits(stream), next_bits(stream)));
 }

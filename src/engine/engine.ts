@@ -39,3 +39,10 @@ export interface Engine {
   free(buffer: DeviceBuffer): void;
   close(): Promise<void>;
 }
+
+/** How many replicates fit at once, given the words that each takes in every binding, and any that all share. */
+export function largestBatch(engine: Engine, words: number[], sharedWords = 0): number {
+  const byBuffer = (engine.largestBuffer / 4 - sharedWords - 4) / Math.max(...words);
+  const byTotal = engine.batchBytes / 4 / words.reduce((sum, each) => sum + each);
+  return Math.max(1, Math.floor(Math.min(byBuffer, byTotal, MOST_WORKGROUPS)));
+}

@@ -9,6 +9,8 @@ export class Workspace {
   constructor(
     readonly engine: Engine,
     private readonly shader: Shader,
+    /** Lends the bindings that this workspace does not set itself. */
+    private readonly lender?: Workspace,
   ) {}
 
   /** Makes room for so many 32-bit words. Growing a binding loses its contents. */
@@ -59,7 +61,7 @@ export class Workspace {
   }
 
   private buffer(binding: string): DeviceBuffer {
-    const buffer = this.buffers.get(binding);
+    const buffer = this.buffers.get(binding) ?? this.lender?.buffer(binding);
     if (!buffer) throw new Error(`the binding ${binding} was never set`);
     return buffer;
   }

@@ -4,7 +4,15 @@ import type { z } from "zod";
 import type { DataTable } from "../data/table.ts";
 import type { Engine } from "../engine/engine.ts";
 
-export const KEPT_TABLES = ["curves", "criterion", "surface", "traces", "subjects", "chains"] as const;
+export const KEPT_TABLES = [
+  "curves",
+  "criterion",
+  "surface",
+  "traces",
+  "subjects",
+  "chains",
+  "autocorrelations",
+] as const;
 
 export type KeptTable = (typeof KEPT_TABLES)[number];
 
@@ -76,7 +84,7 @@ export const STATUSES = [
   "ok",
   "effects too widely spread",
   "prediction undefined in simulation",
-  "prediction undefined at the start",
+  "likelihood undefined at the start",
   "estimate not finite",
 ] as const;
 
@@ -94,3 +102,7 @@ export interface Outcome {
   /** Remarks on single replicates, by their place in the batch. */
   notes?: Map<number, string>;
 }
+
+/** How many of a batch's replicates, which come in order, are among the first `kept`. */
+export const countKept = (replicates: Uint32Array, kept: number): number =>
+  replicates.findLastIndex((replicate) => replicate <= kept) + 1;

@@ -1,8 +1,9 @@
 import { bitsOf } from "./fold.ts";
 import { laneOf, scalarInstruction, shiftInstruction, swapLanes, vectorInstruction } from "./instructions.ts";
 import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "./ir.ts";
-import { flatten, isConstant, LANE, LANES, PARAMETERS, readByInnerLoops, SPARE_BYTES } from "./ir.ts";
+import { flatten, isConstant, LANE, LANES, PARAMETERS, SPARE_BYTES } from "./ir.ts";
 import type { Lowered } from "./lower.ts";
+import { readByLoops } from "./optimise.ts";
 import { Shapes } from "./shapes.ts";
 
 const EACH_LANE = Array.from({ length: LANES }, (_, lane) => lane);
@@ -17,7 +18,7 @@ const LONGEST_UNGUARDED_ARM = 24;
  * known stride are held as lane 0's scalar, and all else as vectors. `$mask` holds the lanes that are running.
  */
 export function emit({ body, scratchBytes }: Lowered): string {
-  const emitter = new Emitter(new Shapes(body), readByInnerLoops(body));
+  const emitter = new Emitter(new Shapes(body), readByLoops(body));
   emitter.sequence(body, undefined);
   const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
   return `(module (import "ranef" "memory" (memory 1 65536 shared))

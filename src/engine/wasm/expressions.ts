@@ -26,7 +26,7 @@ export interface Context {
 const SCALARS = { f: "f32", u: "u32", i: "i32" } as const;
 export const NOTHING: Value = { type: { kind: "struct", name: "nothing", fields: [] }, parts: [] };
 
-export function valueOf(context: Context, expression: Expression): Value {
+export function valueFor(context: Context, expression: Expression): Value {
   return located(expression.at, () => load(context, meaningOf(context, expression)));
 }
 
@@ -42,7 +42,7 @@ export function placeOf(context: Context, expression: Expression): Place {
 }
 
 export function conditionOf(context: Context, expression: Expression): Operand {
-  return located(expression.at, () => coerce(valueOf(context, expression), scalarType("bool")).parts[0]);
+  return located(expression.at, () => coerce(valueFor(context, expression), scalarType("bool")).parts[0]);
 }
 
 /** Reads a variable, but leaves a pointer a pointer. */
@@ -52,7 +52,7 @@ export function argumentOf(context: Context, expression: Expression): Value | Po
 }
 
 export function integerOf(context: Context, expression: Expression): number {
-  const [operand] = valueOf(context, expression).parts;
+  const [operand] = valueFor(context, expression).parts;
   if (!isConstant(operand)) throw new WgslError("expected a constant").at(expression.at);
   return operand.value;
 }
@@ -90,7 +90,7 @@ function meaningOf(context: Context, expression: Expression): Meaning {
         return call(context, expression.callee, expression.args);
       case "index": {
         const whole = dereferenced(meaningOf(context, expression.base));
-        const [index] = valueOf(context, expression.index).parts;
+        const [index] = valueFor(context, expression.index).parts;
         if (isConstant(index)) return childOf(whole, index.value);
         return elementOf(context.builder, "parts" in whole ? context.spill(concrete(whole)) : whole, index);
       }
@@ -99,11 +99,11 @@ function meaningOf(context: Context, expression: Expression): Meaning {
       case "unary":
         if (expression.operator === "&") return { target: placeOf(context, expression.operand) };
         if (expression.operator === "*") return dereferenced(meaningOf(context, expression.operand));
-        return unary(context.builder, expression.operator, valueOf(context, expression.operand));
+        return unary(context.builder, expression.operator, valueFor(context, expression.operand));
       case "binary": {
         const { operator, left, right } = expression;
         if (operator === "&&" || operator === "||") return shortCircuit(context, operator, left, right);
-        return binary(context.builder, operator, valueOf(context, left), valueOf(context, right));
+        return binary(context.builder, operator, valueFor(context, left), valueFor(context, right));
       }
     }
   });

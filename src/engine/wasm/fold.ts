@@ -47,6 +47,9 @@ export function fold(operation: Operation, args: Operand[], type: Type): Operand
   if (operation === "select") return isConstant(condition) ? (condition.value ? b : a) : undefined;
   if (args.every(isConstant)) return evaluate(operation, args, type);
   if (!b) return undefined;
+  // WGSL lets a compiler assume finite numbers, and this is what strips the zeros from sparse matrices.
+  const zero = operation === "mul" && args.find((arg) => isConstant(arg) && arg.value === 0);
+  if (zero) return constant(type, 0);
   if (isIdentity(operation, b)) return a;
   return ["add", "mul", "and", "or", "xor"].includes(operation) && isIdentity(operation, a) ? b : undefined;
 }

@@ -2,7 +2,8 @@ import { type Declaration, type Field, located, type Module, type Variable, Wgsl
 import { Builder } from "./builder.ts";
 import { integerOf, typeOf } from "./expressions.ts";
 import { u32 } from "./fold.ts";
-import { type Instruction, LANE, LANES, PARAMETERS, prune } from "./ir.ts";
+import { type Instruction, LANE, LANES, PARAMETERS } from "./ir.ts";
+import { hoist, prune } from "./optimise.ts";
 import { type InMemory, NeedsMemory } from "./places.ts";
 import { type Globals, Scope } from "./statements.ts";
 import { packed, scalarValue, sizeOf, type Type, type Value } from "./types.ts";
@@ -51,6 +52,7 @@ class EntryPoint implements Globals {
     });
     const body = this.builder.finish();
     prune(body);
+    hoist(body);
     return { body, bindings: this.bindings, scratchBytes: this.scratchBytes };
   }
 

@@ -16,7 +16,7 @@ import {
   NOTHING,
   placeOf,
   typeOf,
-  valueOf,
+  valueFor,
 } from "./expressions.ts";
 import { type Block, isConstant, type Register } from "./ir.ts";
 import { binary } from "./operators.ts";
@@ -24,7 +24,7 @@ import { type Place, read, write } from "./places.ts";
 import { coerce, concrete, type Type, type Value, zeroValue } from "./types.ts";
 
 /** The longest loop with constant bounds that is unrolled, which lets its arrays live in registers. */
-const LONGEST_UNROLLED = 32;
+const LONGEST_UNROLLED = 64;
 
 /** What is shared by all the code of one entry point. */
 export interface Globals {
@@ -123,12 +123,12 @@ export class Scope implements Context {
       case "assign": {
         const place = placeOf(this, statement.target);
         const { operator, value } = statement;
-        const updated = operator && binary(builder, operator, read(builder, place), valueOf(this, value));
-        write(builder, place, updated || valueOf(this, value));
+        const updated = operator && binary(builder, operator, read(builder, place), valueFor(this, value));
+        write(builder, place, updated || valueFor(this, value));
         break;
       }
       case "evaluate":
-        valueOf(this, statement.value);
+        valueFor(this, statement.value);
         break;
       case "if":
         builder.branch(
@@ -142,7 +142,7 @@ export class Scope implements Context {
         break;
       case "return": {
         const { block, type, registers } = this.exits.return as Required<Exits>["return"];
-        const { parts } = coerce(statement.value ? valueOf(this, statement.value) : NOTHING, type);
+        const { parts } = coerce(statement.value ? valueFor(this, statement.value) : NOTHING, type);
         for (const [i, register] of registers.entries()) builder.assign(register, parts[i]);
         builder.exit(block);
         break;

@@ -1,4 +1,5 @@
 import { logGamma } from "../../maths/log-gamma.ts";
+import { normalDensity } from "../../maths/normal.ts";
 
 export type Complex = [real: number, imaginary: number];
 
@@ -16,8 +17,6 @@ export interface Family {
   /** About the quantile that lies z standard deviations out in a normal law, and never much nearer. */
   quantile(z: number, shape: number): number;
 }
-
-const normalDensity = (x: number): number => Math.exp(-0.5 * x * x) / Math.sqrt(2 * Math.PI);
 
 /**
  * E exp(iu exp(sZ)) has no closed form, and oscillates ever faster along the real line. On the line

@@ -76,7 +76,11 @@ function componentsOf(formula: Formula, weight: number): Component[] {
     }));
   }
   const notation = NOTATIONS.get(formula.name);
-  if (!notation) return fail(formula.at, `Unknown law "${formula.name}".${suggestion(formula.name, NOTATIONS.keys())}`);
+  if (!notation)
+    return fail(
+      formula.at,
+      `Unknown law "${formula.name}".${suggestion(formula.name, [...NOTATIONS.keys(), "bernoulli"])}`,
+    );
   const [a, b] = formula.name === "gamma" ? gammaArguments(formula) : argumentsOf(formula, notation.labels);
   const component = notation.build(a, b);
   return typeof component === "string" ? fail(formula.at, component) : [{ ...component, weight }];

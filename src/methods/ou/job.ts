@@ -1,4 +1,4 @@
-import { type Job, type Outcome, statusCode } from "../family.ts";
+import { countKept, type Job, type Outcome, statusCode } from "../family.ts";
 import type { DeconvolutionKernels, DensityGrid } from "./kernels.ts";
 import { type Capacity, NONE } from "./resolution.ts";
 import type { Deconvolution } from "./schema.ts";
@@ -90,7 +90,7 @@ export class DeconvolutionJob implements Job {
         if (problem.truth) terms.ise[row] = choices.ise[i];
       }
       const keep = async (table: Table, read: (count: number) => Promise<RowsOf>): Promise<void> => {
-        const count = replicates.findLastIndex((replicate) => replicate <= this.keep[table]) + 1;
+        const count = countKept(replicates, this.keep[table]);
         if (count === 0) return;
         const rowsOf = await read(count);
         for (let i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-import { type Engine, MOST_WORKGROUPS } from "../../engine/engine.ts";
+import { type Engine, largestBatch } from "../../engine/engine.ts";
 import type { Fields } from "../../engine/records.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { bridgeTo } from "./bridge.ts";
@@ -80,9 +80,7 @@ export class DeconvolutionKernels {
   /** `densities` is the number of density values that each replicate will be asked for at once. */
   largestBatch(capacity: Capacity, densities = 0): number {
     const words = [...Object.values(this.problem.words(capacity, this.engine.lanes)), densities];
-    const byBuffer = (this.engine.largestBuffer / 4 - this.truthTable.length - 4) / Math.max(...words);
-    const byTotal = this.engine.batchBytes / 4 / words.reduce((sum, each) => sum + each);
-    return Math.max(1, Math.floor(Math.min(byBuffer, byTotal, MOST_WORKGROUPS)));
+    return largestBatch(this.engine, words, this.truthTable.length);
   }
 
   /** Draws Z where it is simulated, and finds each estimator's transform, norm and error. */

@@ -1,0 +1,36 @@
+// The functions of users' formulas that WGSL lacks, or does not define everywhere that R does.
+// Uses complex.wgsl
+
+// 0^y is 0 for y > 0, as the Hill equation needs at a dose of 0. A negative x is allowed where y is whole.
+fn power(x: f32, y: f32) -> f32 {
+  let size = select(exp(y * log_or_zero(abs(x))), 0.0, x == 0.0 && y != 0.0);
+  return select(size, -size, x < 0.0 && floor(0.5 * y) != 0.5 * y);
+}
+
+// These two let derivatives take their limits at 0, where they are multiplied by 0.
+fn log_or_zero(x: f32) -> f32 {
+  return log(select(1.0, x, x > 1e-37));
+}
+
+fn reciprocal_or_zero(x: f32) -> f32 {
+  return select(0.0, 1.0 / select(1.0, x, x != 0.0), x != 0.0);
+}
+
+fn expit(x: f32) -> f32 {
+  let small = exp(-abs(x));
+  return select(small, 1.0, x > 0.0) / (1.0 + small);
+}
+
+// The standard normal distribution function, from the Chebyshev fit to erfc of Press and others (1992), whose
+// relative error is under 1.2e-7 in both tails.
+fn pnorm(x: f32) -> f32 {
+  const FIT = array(
+    0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807, -0.18628806, 0.09678418, 0.37409196, 1.00002368,
+    -1.26551223,
+  );
+  let t = 1.0 / (1.0 + 0.35355339 * abs(x));
+  var exponent = 0.0;
+  for (var i = 0u; i < 10u; i++) { exponent = exponent * t + FIT[i]; }
+  let tail = 0.5 * t * exp(exponent - 0.5 * x * x);
+  return select(tail, 1.0 - tail, x > 0.0);
+}

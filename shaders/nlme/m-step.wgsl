@@ -1,0 +1,98 @@
+// SAEM's stochastic approximation and maximisation: theta goes the share `gain` of the way to the maximum of the
+// complete-data likelihood of the current draws.
+// Uses nlme/population.wgsl, nlme/covariance.wgsl
+
+// While annealing, a variance may fall by this factor in an iteration, which keeps chains free to find the main mode.
+const COOLING = 0.97;
+const FASTEST_FALL = 0.01;
+// The rate of acceptance at which the random walk aims.
+const WALK_RATE = 0.4;
+
+fn first_population() -> Population {
+  var population = resting(Population(), given_theta());
+  for (var p = 0u; p < P; p++) { population.steps[p] = 0.5; }
+  population.block_step = 0.3;
+  population.trust = 0.25;
+  return population;
+}
+
+// The population at theta, with no M-step for chains to follow.
+fn resting(population: Population, theta: Theta) -> Population {
+  var next = population;
+  next.origin = theta;
+  next.stride = Stride();
+  for (var p = 0u; p < P; p++) { next.widening[p] = 1.0; }
+  next.misfit_factor = 1.0;
+  next.retreating = 0u;
+  return next;
+}
+
+fn maximise(population: Population, sums: ptr<function, Statistics>) -> Population {
+  let k = population.iteration;
+  var next = population;
+  next.iteration = k + 1u;
+
+  // Newton's step can overshoot. Then this iteration's draws are thrown away, and a shorter step is tried.
+  if (USES_GRADIENTS && (*sums)[WORSENING] > 2.0 * f32(shape.chains) && population.trust > 1e-12) {
+    for (var d = 0u; d < DIRECTIONS; d++) { next.stride[d] *= 0.25; }
+    next.trust *= 0.25;
+    next.retreating = 1u;
+    return next;
+  }
+
+  let theta = theta_of(population);
+  let gain = select(1.0 / f32(k + 1u - schedule.exploration), 1.0, k < schedule.exploration);
+  next = resting(next, theta);
+  for (var p = 0u; p < P; p++) { next.steps[p] *= adaptation((*sums)[ACCEPTED + p] / (*sums)[SAMPLED], gain); }
+  if (SAMPLER_IS_WALK) { next.block_step *= adaptation((*sums)[ACCEPTED + P] / (*sums)[SAMPLED], gain); }
+  if (k < schedule.burn_in) { return next; }
+
+  let annealing = k < schedule.annealing;
+  let least = select(FASTEST_FALL, COOLING, annealing);
+  if (USES_GRADIENTS) { next.trust = min(3.0 * population.trust, 1.0); } else { next.trust = 1.0; }
+  next.stride = newton_stride(sums, gain * next.trust, annealing);
+  let covariance = next_covariance(theta, sums, gain, least);
+  next.widening = covariance.widening;
+  next.origin.correlations = covariance.correlations;
+  let factors = max(1.0 + gain * error_change(sums), vec2f(least));
+  next.origin.error *= sqrt(factors);
+  next.misfit_factor = 1.0 / factors.x;
+  return next;
+}
+
+fn adaptation(rate: f32, gain: f32) -> f32 {
+  return 1.0 + 0.4 * gain * (rate - WALK_RATE);
+}
+
+// Solves curvature × stride = gradient by Gauss and Seidel's sweeps, which need no pivot and are safe where the
+// matrix is singular. For centred moves alone this is generalised least squares.
+fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -> Stride {
+  var stride = Stride();
+  var sweeps = 0u;
+  while (sweeps < SOLVER_SWEEPS) {
+    for (var d = 0u; d < DIRECTIONS; d++) {
+      var residual = share * (*sums)[GRADIENT + d];
+      for (var e = 0u; e < DIRECTIONS; e++) { residual -= (*sums)[CURVATURE + triangle(max(d, e), min(d, e))] * stride[e]; }
+      let diagonal = (*sums)[CURVATURE + triangle(d, d)];
+      stride[d] += select(0.0, residual / diagonal, diagonal > 1e-30);
+      // Stretching must keep an sd positive, and must not undo annealing.
+      if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = select(clamp(stride[d], -0.5, 0.5), 0.0, annealing); }
+    }
+    sweeps++;
+  }
+  return stride;
+}
+
+// The relative change in (a^2, b^2), by a weighted regression of squared residuals on the two parts of the variance.
+// With one part, that is the mean of the squared standardised residuals, less 1.
+fn error_change(sums: ptr<function, Statistics>) -> vec2f {
+  var change = vec2f();
+  for (var sweep = 0u; sweep < select(1u, 8u, HAS_ADDITIVE && HAS_PROPORTIONAL); sweep++) {
+    for (var i = 0u; i < 2u; i++) {
+      let residual = (*sums)[ERROR_GRADIENT + i] - (*sums)[ERROR_WEIGHTS + 1u] * change[1u - i];
+      if (FREE[ERROR_TERMS + i]) { change[i] = max(residual / max((*sums)[ERROR_WEIGHTS + 2u * i], 1e-20), -0.99); }
+    }
+  }
+  // A part that is far too small cannot tell how far, so it rises by stages.
+  return select(change, min(change, vec2f(9.0)), HAS_ADDITIVE && HAS_PROPORTIONAL);
+}

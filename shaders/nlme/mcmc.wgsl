@@ -1,0 +1,106 @@
+// One pure sampler at fixed population values, and how well it mixes.
+// Uses nlme/arrange.wgsl, nlme/random-walk.wgsl, nlme/mala.wgsl, nlme/laplace.wgsl
+
+struct Run {
+  // Steps before the first draw, during which the tuned walk and MALA adapt.
+  burn_in: u32,
+  draws: u32,
+  // Autocorrelations are reported up to `lags`, and summed for the effective sample size up to `longest_lag`.
+  lags: u32,
+  longest_lag: u32,
+}
+
+@group(0) @binding(24) var<uniform> run: Run;
+// Each tile's draws of u.
+@group(0) @binding(25) var<storage, read_write> draws: array<f32>;
+// For each subject: its rate of acceptance, and then for each effect the DIAGNOSTICS and its autocorrelations from lag 1.
+@group(0) @binding(26) var<storage, read_write> mixing: array<f32>;
+
+// The subject's prior mean of x, and the mean, variance, mean squared jump and effective sample size of u.
+const DIAGNOSTICS = 5u;
+// The best rate of acceptance for a walk in a few dimensions (Gelman, Roberts and Gilks 1996).
+const TUNED_RATE = 0.3;
+
+fn draw_index(replicate: u32, tile: u32, lane: u32, p: u32) -> u32 {
+  return ((replicate * shape.tiles + tile) * P + p) * run.draws * W + lane;
+}
+
+fn mixing_index(replicate: u32, unit: Unit) -> u32 {
+  return (replicate * shape.subjects + unit.subject) * (1u + P * (DIAGNOSTICS + run.lags));
+}
+
+@compute @workgroup_size(W)
+fn run_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let theta = given_theta();
+  let pi = conditional_of(unit_at(group.y, group.x, lane), theta, prior_of(theta));
+  // Starting at the mode keeps an independence sampler out of the far tail, where it would stick.
+  let laplace = approximate_fully(pi, Effects());
+  let at_mode = derivatives_at(pi, laplace.mode);
+  var chain = Chain(laplace.mode, at_mode.misfit, load_chain(pi.unit).stream);
+  var slope = whitened_slope(pi, chain.u, at_mode);
+  var step = select(0.1, 1.0, SAMPLER_IS_WALK && !TUNED);
+  var acceptances = 0.0;
+
+  for (var i = 0u; i < run.burn_in + run.draws; i++) {
+    let noise = draw_noises(&chain.stream)[0];
+    var accepted = 0.0;
+    if (SAMPLER_IS_WALK) {
+      accepted = walk_step(pi, &chain, plus(Effects(), step, product(pi.prior.factor, noise)));
+    } else if (SAMPLER_IS_LAPLACE) {
+      accepted = laplace_step(pi, &chain, laplace, noise);
+    } else {
+      accepted = mala_step(pi, &chain, &slope, step, noise);
+    }
+    if (i >= run.burn_in) {
+      acceptances += accepted;
+      for (var p = 0u; p < P; p++) { draws[draw_index(group.y, group.x, lane, p) + (i - run.burn_in) * W] = chain.u[p]; }
+    } else if (TUNED) {
+      step *= exp((accepted - select(MALA_RATE, TUNED_RATE, SAMPLER_IS_WALK)) * 20.0 / f32(i + 20u));
+    }
+  }
+  if (pi.unit.weight > 0.0) { mixing[mixing_index(group.y, pi.unit)] = acceptances / f32(run.draws); }
+}
+
+fn autocovariance(first: u32, mean: f32, lag: u32) -> f32 {
+  var sum = 0.0;
+  for (var i = lag; i < run.draws; i++) { sum += (draws[first + i * W] - mean) * (draws[first + (i - lag) * W] - mean); }
+  return sum / f32(run.draws);
+}
+
+@compute @workgroup_size(W)
+fn diagnose(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let unit = unit_at(group.y, group.x, lane);
+  if (unit.weight == 0.0) { return; }
+  let means = conditional_of(unit, given_theta(), Prior()).means;
+  for (var p = 0u; p < P; p++) {
+    let first = draw_index(group.y, group.x, lane, p);
+    let output = mixing_index(group.y, unit) + 1u + p * (DIAGNOSTICS + run.lags);
+    var drift = 0.0;
+    var jumps = 0.0;
+    for (var i = 1u; i < run.draws; i++) {
+      let jump = draws[first + i * W] - draws[first + (i - 1u) * W];
+      drift += draws[first + i * W] - draws[first];
+      jumps += jump * jump;
+    }
+    let mean = draws[first] + drift / f32(run.draws);
+    let variance = autocovariance(first, mean, 0u);
+
+    // Geyer's initial monotone sequence (1992) sums autocorrelations in pairs, while those are positive and falling.
+    var time = -1.0;
+    var pair = LARGEST;
+    var previous = 1.0;
+    for (var lag = 1u; lag <= run.lags || (lag <= run.longest_lag && pair > 0.0); lag++) {
+      // A chain that never moved is perfectly correlated with itself.
+      let correlation = select(1.0, autocovariance(first, mean, lag) / variance, jumps > 0.0);
+      if (lag <= run.lags) { mixing[output + DIAGNOSTICS + lag - 1u] = correlation; }
+      if (lag % 2u == 1u) {
+        pair = clamp(previous + correlation, 0.0, pair);
+        time += 2.0 * pair;
+      }
+      previous = correlation;
+    }
+    let effective_size = select(1.0, f32(run.draws) / max(time, 0.1), jumps > 0.0);
+    let values = array(means[p], mean, variance, jumps / f32(run.draws - 1u), effective_size);
+    for (var i = 0u; i < DIAGNOSTICS; i++) { mixing[output + i] = values[i]; }
+  }
+}

@@ -1,0 +1,34 @@
+// A Markov chain on one subject's effects. Each sampler is a function that takes one step and returns 1 if it moved.
+// Uses nlme/conditional.wgsl
+
+struct Chain {
+  u: Effects,
+  misfit: f32,
+  stream: Stream,
+}
+
+fn load_chain(unit: Unit) -> Chain {
+  var stream = Stream();
+  for (var i = 0u; i < 4u; i++) { stream[i] = records[unit.record + (STREAM_AT + i) * W]; }
+  return Chain(load_effects(unit.record, EFFECTS_AT), load(unit.record, MISFIT_AT), stream);
+}
+
+fn store_chain(unit: Unit, chain: Chain) {
+  store_effects(unit.record, EFFECTS_AT, chain.u);
+  store(unit.record, MISFIT_AT, chain.misfit);
+  for (var i = 0u; i < 4u; i++) { records[unit.record + (STREAM_AT + i) * W] = chain.stream[i]; }
+}
+
+// Accepts or rejects a candidate. `surcharge` is -2 log of the ratio's other factors: the prior's and the proposal's.
+fn metropolis(chain: ptr<function, Chain>, candidate: Effects, misfit: f32, surcharge: f32) -> f32 {
+  let log_ratio = 0.5 * ((*chain).misfit - misfit - surcharge);
+  let accepted = (draw_uniform(&(*chain).stream) <= exp(min(log_ratio, 0.0))) & is_finite(log_ratio);
+  for (var p = 0u; p < P; p++) { (*chain).u[p] = select((*chain).u[p], candidate[p], accepted); }
+  (*chain).misfit = select((*chain).misfit, misfit, accepted);
+  return select(0.0, 1.0, accepted);
+}
+
+// -2 log of the prior's factor in the ratio.
+fn prior_surcharge(pi: Conditional, chain: Chain, candidate: Effects) -> f32 {
+  return prior_distance(pi.prior, candidate) - prior_distance(pi.prior, chain.u);
+}

@@ -1,0 +1,110 @@
+// The nonlinear mixed-effects model. Subject i has parameters x_i = C_i beta + scale * u_i on their transformed
+// scale, with u_i ~ N(0, R), and responses y_ij ~ N(f(x_i, row j), a^2 + b^2 f^2).
+// Uses nlme/matrix.wgsl, functions.wgsl
+//
+// src/methods/nlme/generate.ts writes `predict`, `natural`, `regressors_of` and the constants in capitals. Of the Q
+// parameters, the first P have a random effect. Effects are kept standardised, so no step depends on the data's units.
+
+alias Parameters = array<f32, Q>;
+// Each parameter's intercept, and then the coefficients of covariates. OWNER gives the parameter of each.
+alias Coefficients = array<f32, COEFFICIENTS>;
+// The correlations of the listed pairs, (FIRST_OF_PAIR, SECOND_OF_PAIR). All others are 0.
+alias Correlations = array<f32, max(PAIRS, 1u)>;
+alias SubjectColumns = array<f32, max(SUBJECT_COLUMNS, 1u)>;
+alias RowColumns = array<f32, max(ROW_COLUMNS, 1u)>;
+
+struct Prediction {
+  value: f32,
+  // False where the formula leaves the domain of a function.
+  defined: bool,
+  gradient: Parameters,
+}
+
+// The population's parameters.
+struct Theta {
+  coefficients: Coefficients,
+  // The sd of each random effect. For the other parameters, a fixed unit of length.
+  scales: Parameters,
+  correlations: Correlations,
+  // (a, b)
+  error: vec2f,
+}
+
+// Where each kind of term starts in a flat list of them.
+const SD_TERMS = COEFFICIENTS;
+const PAIR_TERMS = SD_TERMS + P;
+const ERROR_TERMS = PAIR_TERMS + PAIRS;
+const TERMS = ERROR_TERMS + 2u;
+
+// The model's terms, the units of the parameters, and the value about which each regressor is centred.
+@group(0) @binding(0) var<storage, read> given: array<f32>;
+@group(0) @binding(1) var<uniform> key: vec4u;
+@group(0) @binding(2) var<storage, read> replicates: array<u32>;
+
+// The purposes of random streams.
+const RESAMPLING = 0u;
+const COVARIATE = 1u;
+const RESPONSE = 2u;
+const SAMPLER = 3u;
+const INFERENCE = 4u;
+
+fn given_theta() -> Theta {
+  var theta = Theta();
+  for (var j = 0u; j < COEFFICIENTS; j++) { theta.coefficients[j] = given[j]; }
+  for (var q = 0u; q < Q; q++) { theta.scales[q] = given[select(TERMS, SD_TERMS, q < P) + q]; }
+  for (var c = 0u; c < PAIRS; c++) { theta.correlations[c] = given[PAIR_TERMS + c]; }
+  theta.error = vec2f(given[ERROR_TERMS], given[ERROR_TERMS + 1u]);
+  return theta;
+}
+
+// A subject's row of C.
+fn centred_regressors(columns: SubjectColumns) -> Coefficients {
+  var regressors = regressors_of(columns);
+  for (var j = Q; j < COEFFICIENTS; j++) { regressors[j] -= given[TERMS + j]; }
+  return regressors;
+}
+
+fn means_of(theta: Theta, regressors: Coefficients) -> Parameters {
+  var means = Parameters();
+  for (var j = 0u; j < COEFFICIENTS; j++) { means[OWNER[j]] += regressors[j] * theta.coefficients[j]; }
+  return means;
+}
+
+fn parameters_at(theta: Theta, means: Parameters, u: Effects) -> Parameters {
+  var x = means;
+  for (var p = 0u; p < P; p++) { x[p] += theta.scales[p] * u[p]; }
+  return x;
+}
+
+fn correlation_matrix(correlations: Correlations) -> Matrix {
+  var matrix = identity();
+  for (var c = 0u; c < PAIRS; c++) {
+    matrix[FIRST_OF_PAIR[c]][SECOND_OF_PAIR[c]] = correlations[c];
+    matrix[SECOND_OF_PAIR[c]][FIRST_OF_PAIR[c]] = correlations[c];
+  }
+  return matrix;
+}
+
+// The law of u: R's Cholesky factor, and its inverse.
+struct Prior {
+  factor: Matrix,
+  inverse: Matrix,
+}
+
+fn prior_of(theta: Theta) -> Prior {
+  let factor = cholesky(correlation_matrix(theta.correlations));
+  var inverse = identity();
+  for (var p = 0u; p < P; p++) { inverse[p] = solve(factor, inverse[p]); }
+  return Prior(factor, inverse);
+}
+
+// u' R^-1 u
+fn prior_distance(prior: Prior, u: Effects) -> f32 {
+  return inner(u, product(prior.inverse, u));
+}
+
+// The additive and the proportional part of the error's variance.
+fn variance_parts(theta: Theta, f: f32) -> vec2f {
+  let sd = vec2f(select(0.0, theta.error.x, HAS_ADDITIVE), select(0.0, theta.error.y * f, HAS_PROPORTIONAL));
+  return sd * sd;
+}

@@ -1,0 +1,31 @@
+// The proposals of the classical SAEM (Kuhn and Lavielle 2005).
+// Uses nlme/metropolis.wgsl
+
+// An independent draw from the prior, which then cancels from the ratio.
+fn prior_step(pi: Conditional, chain: ptr<function, Chain>, noise: Effects) -> f32 {
+  let candidate = product(pi.prior.factor, noise);
+  return metropolis(chain, candidate, misfit_at(pi, candidate), 0.0);
+}
+
+// A symmetric jump.
+fn walk_step(pi: Conditional, chain: ptr<function, Chain>, jump: Effects) -> f32 {
+  let candidate = plus((*chain).u, 1.0, jump);
+  return metropolis(chain, candidate, misfit_at(pi, candidate), prior_surcharge(pi, *chain, candidate));
+}
+
+// A jump in each component in turn. Returns which were accepted.
+fn component_steps(pi: Conditional, chain: ptr<function, Chain>, jumps: Effects) -> Effects {
+  var accepted = Effects();
+  for (var p = 0u; p < P; p++) {
+    var jump = Effects();
+    jump[p] = jumps[p];
+    accepted[p] = walk_step(pi, chain, jump);
+  }
+  return accepted;
+}
+
+fn scaled(steps: Effects, noise: Effects) -> Effects {
+  var jumps = noise;
+  for (var p = 0u; p < P; p++) { jumps[p] *= steps[p]; }
+  return jumps;
+}

@@ -1,0 +1,87 @@
+// The SAEM algorithm (Delyon, Lavielle and Moulines 1999). A small fit is one workgroup, which runs `iterate`.
+// A large one alternates `sweep_segment`, over many workgroups, with `update`.
+// Uses nlme/e-step.wgsl, nlme/m-step.wgsl, nlme/arrange.wgsl
+
+@group(0) @binding(15) var<storage, read_write> populations: array<Population>;
+// TERMS for each replicate.
+@group(0) @binding(16) var<storage, read_write> estimates: array<f32>;
+// TERMS for each iteration, from 0, of each traced replicate.
+@group(0) @binding(17) var<storage, read_write> traces: array<f32>;
+@group(0) @binding(18) var<storage, read_write> segment_sums: array<f32>;
+
+fn terms_of(theta: Theta) -> array<f32, TERMS> {
+  var terms = array<f32, TERMS>();
+  for (var j = 0u; j < COEFFICIENTS; j++) { terms[j] = theta.coefficients[j]; }
+  for (var p = 0u; p < P; p++) { terms[SD_TERMS + p] = theta.scales[p]; }
+  for (var c = 0u; c < PAIRS; c++) { terms[PAIR_TERMS + c] = theta.correlations[c]; }
+  for (var i = 0u; i < 2u; i++) { terms[ERROR_TERMS + i] = theta.error[i]; }
+  return terms;
+}
+
+fn trace(lane: u32, replicate: u32, population: Population) {
+  if (replicate < schedule.traced && lane == 0u) {
+    let first = (replicate * (schedule.iterations + 1u) + population.iteration) * TERMS;
+    let terms = terms_of(theta_of(population));
+    for (var t = 0u; t < TERMS; t++) { traces[first + t] = terms[t]; }
+  }
+}
+
+fn save(lane: u32, replicate: u32, population: Population) {
+  storageBarrier();
+  if (lane == 0u) {
+    populations[replicate] = population;
+    let terms = terms_of(theta_of(population));
+    for (var t = 0u; t < TERMS; t++) { estimates[replicate * TERMS + t] = terms[t]; }
+  }
+}
+
+// The statistics of some tiles, in every lane.
+fn sweep(lane: u32, replicate: u32, span: vec2u, population: Population) -> Statistics {
+  let theta = theta_of(population);
+  let prior = prior_of(theta);
+  var sums = Statistics();
+  for (var tile = span.x; tile < span.y; tile++) { advance(unit_at(replicate, tile, lane), population, theta, prior, &sums); }
+  for (var i = 0u; i < STATISTICS; i++) { sums[i] = sum_over_lanes(lane, sums[i]); }
+  return sums;
+}
+
+@compute @workgroup_size(W)
+fn start_population(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let population = first_population();
+  trace(lane, group.y, population);
+  save(lane, group.y, population);
+}
+
+@compute @workgroup_size(W)
+fn iterate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  var population = populations[group.y];
+  for (var k = agreed(lane, population.iteration); k < schedule.pause_at; k++) {
+    var sums = sweep(lane, group.y, vec2u(0u, shape.tiles), population);
+    population = maximise(population, &sums);
+    trace(lane, group.y, population);
+  }
+  save(lane, group.y, population);
+}
+
+@compute @workgroup_size(W)
+fn sweep_segment(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  var sums = sweep(lane, group.y, tiles_of(group.x), populations[group.y]);
+  if (lane == 0u) {
+    for (var i = 0u; i < STATISTICS; i++) { segment_sums[(group.y * STATISTICS + i) * shape.segments + group.x] = sums[i]; }
+  }
+}
+
+@compute @workgroup_size(W)
+fn update(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  var sums = Statistics();
+  for (var i = 0u; i < STATISTICS; i++) {
+    var sum = 0.0;
+    for (var segment = lane; segment < shape.segments; segment += W) {
+      sum += segment_sums[(group.y * STATISTICS + i) * shape.segments + segment];
+    }
+    sums[i] = sum_over_lanes(lane, sum);
+  }
+  let population = maximise(populations[group.y], &sums);
+  trace(lane, group.y, population);
+  save(lane, group.y, population);
+}

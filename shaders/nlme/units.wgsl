@@ -1,0 +1,91 @@
+// A unit is one chain of one subject. Units are dealt to lanes in tiles of W, and a tile's numbers are stored side
+// by side, so that every access is one vector. The last tile is filled up with copies whose weight is 0.
+// Uses nlme/model.wgsl
+
+struct Layout {
+  subjects: u32,
+  chains: u32,
+  tiles: u32,
+  // A workgroup that takes a part of a replicate takes this many tiles.
+  segment_tiles: u32,
+  segments: u32,
+  // Rows of all tiles together.
+  tile_rows: u32,
+}
+
+// Subjects are in order of their number of rows, so a tile's units have about as many as its longest.
+struct Tile {
+  first_row: u32,
+  rows: u32,
+}
+
+@group(0) @binding(9) var<uniform> shape: Layout;
+@group(0) @binding(10) var<storage, read> tiles: array<Tile>;
+// ROW_COLUMNS values and then the response, for each row of each tile.
+@group(0) @binding(11) var<storage, read_write> cells: array<f32>;
+// Each unit's record. The constants that end in _AT say where its fields start.
+@group(0) @binding(12) var<storage, read_write> records: array<u32>;
+
+const ROW_WORDS = (ROW_COLUMNS + 1u) * W;
+
+struct Unit {
+  subject: u32,
+  chain: u32,
+  weight: f32,
+  record: u32,
+  first_cell: u32,
+  tile_rows: u32,
+}
+
+fn unit_at(replicate: u32, tile: u32, lane: u32) -> Unit {
+  let last = shape.subjects * shape.chains - 1u;
+  let index = min(tile * W + lane, last);
+  let first_cell = (replicate * shape.tile_rows + tiles[tile].first_row) * ROW_WORDS;
+  return Unit(
+    index / shape.chains,
+    index % shape.chains,
+    select(0.0, 1.0, tile * W + lane <= last),
+    record_at(replicate, tile, lane),
+    first_cell + lane,
+    tiles[tile].rows,
+  );
+}
+
+fn record_at(replicate: u32, tile: u32, lane: u32) -> u32 {
+  return (replicate * shape.tiles + tile) * (RECORD_WORDS * W) + lane;
+}
+
+// The tiles of a segment: (first, end).
+fn tiles_of(segment: u32) -> vec2u {
+  return min(vec2u(segment, segment + 1u) * shape.segment_tiles, vec2u(shape.tiles));
+}
+
+fn load(record: u32, field: u32) -> f32 {
+  return bitcast<f32>(records[record + field * W]);
+}
+
+fn store(record: u32, field: u32, value: f32) {
+  records[record + field * W] = bitcast<u32>(value);
+}
+
+fn load_effects(record: u32, field: u32) -> Effects {
+  var u = Effects();
+  for (var p = 0u; p < P; p++) { u[p] = load(record, field + p); }
+  return u;
+}
+
+fn store_effects(record: u32, field: u32, u: Effects) {
+  for (var p = 0u; p < P; p++) { store(record, field + p, u[p]); }
+}
+
+struct Row {
+  columns: RowColumns,
+  response: f32,
+}
+
+fn row_of(unit: Unit, row: u32) -> Row {
+  let first = unit.first_cell + row * ROW_WORDS;
+  var columns = RowColumns();
+  for (var c = 0u; c < ROW_COLUMNS; c++) { columns[c] = cells[first + c * W]; }
+  return Row(columns, cells[first + ROW_COLUMNS * W]);
+}

@@ -1,0 +1,88 @@
+import { type Graph, isLogical, isNumber, type Node, reachable } from "./graph.ts";
+
+/** The exact derivative of `root` with respect to an input. At a kink it is that of the branch taken. */
+export function derivative(g: Graph, root: Node, input: Node): Node {
+  const [zero, one] = [g.number(0), g.number(1)];
+  const times = (...factors: Node[]): Node => factors.reduce((a, b) => g.apply("*", a, b));
+  const over = (divisor: Node): Node => g.apply("reciprocal_or_zero", divisor);
+
+  const rule = (node: Node, [da, db, dc]: Node[]): Node => {
+    const [a, b] = node.args;
+    switch (node.operation) {
+      case "+":
+      case "-":
+        return g.apply(node.operation, da, db);
+      case "negate":
+        return g.apply("negate", da);
+      case "*":
+        return g.apply("+", times(da, b), times(a, db));
+      case "/":
+        return times(g.apply("-", da, times(node, db)), over(b));
+      case "power":
+        return times(node, g.apply("+", times(b, over(a), da), times(g.apply("log_or_zero", g.apply("abs", a)), db)));
+      case "min":
+        return g.apply("ifelse", g.apply("<", b, a), db, da);
+      case "max":
+        return g.apply("ifelse", g.apply("<", a, b), db, da);
+      case "ifelse":
+        return g.apply("ifelse", a, db, dc);
+      case "abs":
+        return g.apply("ifelse", g.apply("<", a, zero), g.apply("negate", da), da);
+      case "exp":
+        return times(node, da);
+      case "log":
+        return times(over(a), da);
+      case "sqrt":
+        return times(g.number(0.5), da, over(node));
+      case "sin":
+        return times(g.apply("cos", a), da);
+      case "cos":
+        return times(g.apply("negate", g.apply("sin", a)), da);
+      case "expit":
+        return times(node, g.apply("-", one, node), da);
+      case "pnorm":
+        return times(g.number(1 / Math.sqrt(2 * Math.PI)), g.apply("exp", times(g.number(-0.5), a, a)), da);
+      default:
+        return zero;
+    }
+  };
+
+  const derivatives = new Map([[input, one]]);
+  for (const node of reachable([root])) {
+    const inner = node.args.map((arg) => derivatives.get(arg) ?? zero);
+    if (!inner.every((each) => isNumber(each, 0))) derivatives.set(node, rule(node, inner));
+  }
+  return derivatives.get(root) ?? zero;
+}
+
+/** 1 where every function that `root` needs is inside its domain. WGSL leaves results outside it unspecified. */
+export function domain(g: Graph, root: Node): Node {
+  const [zero, always] = [g.number(0), g.number(1)];
+  const both = (a: Node, b: Node): Node => (a === always || a === b ? b : b === always ? a : g.apply("&", a, b));
+
+  const own = ({ operation, args: [a, b] }: Node): Node => {
+    if (operation === "log") return g.apply("<", g.number(1e-37), a);
+    if (operation === "sqrt") return g.apply("<=", zero, a);
+    if (operation !== "power") return always;
+    const atZero = g.apply("&", g.apply("==", a, zero), g.apply("<=", zero, b));
+    const belowZero = g.apply("&", g.apply("<", a, zero), g.apply("==", g.apply("floor", b), b));
+    return g.apply("|", g.apply("<", zero, a), g.apply("|", atZero, belowZero));
+  };
+
+  const domains = new Map<Node, Node>();
+  for (const node of reachable([root])) {
+    const inner = node.args.map((arg) => domains.get(arg) ?? always);
+    const needed =
+      node.operation === "ifelse" ? [inner[0], g.apply("ifelse", node.args[0], inner[1], inner[2])] : inner;
+    domains.set(node, needed.reduce(both, own(node)));
+  }
+  return domains.get(root) ?? always;
+}
+
+/** The nodes that decide a comparison or a rounding, across which `root` may jump. */
+export function switches(root: Node): Set<Node> {
+  const deciding = reachable([root]).flatMap((node) =>
+    isLogical(node) || node.operation === "floor" ? node.args : [],
+  );
+  return new Set(reachable(deciding));
+}

@@ -1,0 +1,70 @@
+/** Which form the M-step of shaders/nlme/m-step.wgsl takes for a model. */
+
+import { constants } from "./generate.ts";
+import type { Model } from "./model.ts";
+
+/** A term, and the move of shaders/nlme/moves.wgsl by which it changes. */
+interface Direction {
+  term: number;
+  move: number;
+}
+
+const SOLVER_SWEEPS = 24;
+
+export class MStep {
+  readonly directions: Direction[];
+  readonly usesGradients: boolean;
+
+  /** `accelerate` adds each effect's carried moves to its centred one. */
+  constructor(
+    private readonly model: Model,
+    accelerate: boolean,
+  ) {
+    const { effects: P, coefficients, structure } = model;
+    const carried = (q: number): boolean => q >= P || (accelerate && structure.smooth[q]);
+    const means = coefficients.flatMap(({ owner }, term) => [
+      ...(owner < P ? [{ term, move: owner }] : []),
+      ...(carried(owner) ? [{ term, move: P + owner }] : []),
+    ]);
+    const sds = Array.from({ length: P }, (_, p) => ({ term: model.sdTerms + p, move: P + p })).filter((_, p) =>
+      carried(p),
+    );
+    this.directions = [...means, ...sds].filter(({ term }) => model.isFree(term));
+    this.usesGradients =
+      this.directions.some(({ move }) => move >= P) || model.settings.error.proportional !== undefined;
+  }
+
+  /** The length of the kernel's `Statistics`. */
+  get statistics(): number {
+    const [D, P] = [this.directions.length, this.model.effects];
+    return (D * (D + 3)) / 2 + (P * (P + 3)) / 2 + 8;
+  }
+
+  get code(): string {
+    const { model, directions, usesGradients } = this;
+    const isOrthogonal =
+      !usesGradients && model.pairs.length === 0 && model.coefficients.length === model.parameters.length;
+    return constants({
+      DIRECTIONS: directions.length,
+      DIRECTION_TERM: directions.map(({ term }) => term),
+      DIRECTION_MOVE: directions.map(({ move }) => move),
+      SOLVER_SWEEPS: isOrthogonal ? 1 : SOLVER_SWEEPS,
+      USES_GRADIENTS: usesGradients,
+      BLOCK_DIAGONAL: this.isBlockDiagonal(),
+      FREE: Array.from({ length: model.size }, (_, term) => model.isFree(term)),
+      SMOOTH: model.structure.smooth,
+    });
+  }
+
+  /** Whether the correlated effects form complete blocks with no fixed term, whose maximum has a closed form. */
+  private isBlockDiagonal(): boolean {
+    const { model } = this;
+    const blockOf = (p: number): string =>
+      `${[p, ...model.pairs.flatMap(({ first, second }) => (first === p ? [second] : second === p ? [first] : []))].sort()}`;
+    return model.pairs.every(
+      ({ first, second }, pair) =>
+        blockOf(first) === blockOf(second) &&
+        [model.pairTerms + pair, model.sdTerms + first, model.sdTerms + second].every((term) => model.isFree(term)),
+    );
+  }
+}

@@ -1,0 +1,27 @@
+import type { Status } from "../family.ts";
+
+/** What `fault_at` in shaders/nlme/arrange.wgsl finds, by its kind less 1. */
+export const FAULTS: { status: Status; problem: string }[] = [
+  {
+    status: "prediction undefined in simulation",
+    problem: "the simulated parameters give no finite prediction. Check the formula's log, sqrt, powers and divisions",
+  },
+  {
+    status: "likelihood undefined at the start",
+    problem: "the response is not positive, so exponential error cannot describe it",
+  },
+  {
+    status: "likelihood undefined at the start",
+    problem:
+      "the prediction has no finite value at the starting values. Look for log(0), the root of a negative number or 0/0",
+  },
+  {
+    status: "likelihood undefined at the start",
+    problem:
+      "the prediction is 0 at the starting values, so a proportional error alone has no variance. Add an additive part, or leave such rows out",
+  },
+  {
+    status: "likelihood undefined at the start",
+    problem: "the prediction at the starting values is too far from the response for float32. Start nearer",
+  },
+];

@@ -1,0 +1,125 @@
+import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
+import type { Model } from "./model.ts";
+import { informationWords, standardErrors } from "./standard-errors.ts";
+import type { Units } from "./units.ts";
+
+const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
+
+/** The names of the random effects with their indices, in the order written. */
+export function effectsOf({ terms, effects }: Model): { name: string; index: number }[] {
+  return terms.filter(({ index }) => index < effects);
+}
+
+/** A column of numbers named PREFIX_EFFECT for each prefix and random effect. */
+export function effectColumns(model: Model, prefixes: string[]): Record<string, ColumnType> {
+  return Object.fromEntries(
+    prefixes.flatMap((prefix) => effectsOf(model).map(({ name }) => [`${prefix}_${name}`, "number"])),
+  );
+}
+
+export const inferenceTerms = (model: Model): string[] => [
+  "loglik",
+  "loglik_laplace",
+  "aic",
+  "bic",
+  ...Object.keys(effectColumns(model, ["shrinkage"])),
+];
+
+export const subjectColumns = (model: Model): Record<string, ColumnType> => ({
+  subject: "text",
+  ...effectColumns(model, SUBJECT_COLUMNS),
+});
+
+/** Drives shaders/nlme/inference.wgsl and individuals.wgsl, and does their last sums in float64. */
+export class Inference {
+  static readonly ENTRIES = ["integrate", "find_modes", "merge_chains"];
+  readonly words: Record<string, number>;
+  private readonly draws: number;
+
+  constructor(
+    private readonly units: Units,
+    draws: number,
+    private readonly keptSubjects: number,
+  ) {
+    const { model, segments, dataset } = units;
+    this.draws = draws + (draws % 2);
+    this.words = {
+      curvature_sums: segments * model.effects,
+      information_sums: segments * informationWords(model),
+      likelihood_sums: segments * (model.effects + 2),
+      individuals: keptSubjects > 0 ? dataset.subjects * SUBJECT_COLUMNS.length * model.effects : 0,
+    };
+  }
+
+  /** Adds standard errors, likelihoods and kept subjects to a batch of fits. */
+  async add(outcome: Required<Outcome>, replicates: Uint32Array, estimates: Float32Array): Promise<void> {
+    const { workspace, model, scales, segments, chains, dataset } = this.units;
+    const batch = replicates.length;
+    const described = countKept(replicates, this.keptSubjects);
+    for (const [binding, words] of Object.entries(this.words))
+      workspace.reserve(binding, (binding === "individuals" ? described : batch) * words);
+    workspace.set("effort", { draws: this.draws, described });
+    for (const entry of ["find_modes", "integrate", "merge_chains"]) await workspace.dispatch(entry, segments, batch);
+    const informationOf = await this.totals("information_sums", batch);
+    const likelihoodOf = await this.totals("likelihood_sums", batch);
+
+    const { terms } = outcome;
+    const free = model.terms.filter(({ fixed }) => !fixed);
+    for (const name of [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)])
+      terms[name] = new Float64Array(batch).fill(Number.NaN);
+    const effects = effectsOf(model);
+    for (let i = 0; i < batch; i++) {
+      if (outcome.status[i] !== 0) continue;
+      const [loglik, laplace, ...squaredModes] = likelihoodOf(i);
+      terms.loglik[i] = loglik;
+      terms.loglik_laplace[i] = laplace;
+      terms.aic[i] = 2 * free.length - 2 * loglik;
+      terms.bic[i] = Math.log(dataset.subjects) * free.length - 2 * loglik;
+      const shrinkage = squaredModes.map((sum) => 1 - sum / dataset.subjects);
+      for (const { name, index } of effects) terms[`shrinkage_${name}`][i] = shrinkage[index];
+
+      const own = estimates.subarray(i * model.size, (i + 1) * model.size);
+      const fit = {
+        sums: informationOf(i),
+        terms: own,
+        shrinkage,
+        valueFor: ({ name }: { name: string }) => terms[name][i],
+      };
+      const { errors, note } = standardErrors(model, scales, fit, dataset.subjects * chains * this.draws);
+      for (const [name, error] of errors) terms[`se_${name}`][i] = error;
+      if (note) outcome.notes.set(i, note);
+    }
+    if (described > 0) await this.keepSubjects(outcome, replicates.subarray(0, described));
+  }
+
+  /** Sums a binding over each replicate's segments. */
+  private async totals(binding: string, batch: number): Promise<(replicate: number) => Float64Array> {
+    const { segments, workspace } = this.units;
+    const values = new Float32Array(await workspace.read(binding, batch * this.words[binding]));
+    const length = this.words[binding] / segments;
+    return (replicate) => {
+      const sums = new Float64Array(length);
+      for (let i = 0; i < segments * length; i++) sums[i % length] += values[replicate * segments * length + i];
+      return sums;
+    };
+  }
+
+  private async keepSubjects(outcome: Outcome, replicates: Uint32Array): Promise<void> {
+    const { workspace, model } = this.units;
+    const values = new Float32Array(await workspace.read("individuals", replicates.length * this.words.individuals));
+    const namesOf = await this.units.subjectNames();
+    const stride = SUBJECT_COLUMNS.length * model.effects;
+    for (const [i, replicate] of replicates.entries()) {
+      if (outcome.status[i] !== 0) continue;
+      const subject = namesOf(i);
+      const columns: Columns = { subject };
+      for (const [kind, prefix] of SUBJECT_COLUMNS.entries()) {
+        for (const { name, index } of effectsOf(model)) {
+          const first = i * this.words.individuals + kind * model.effects + index;
+          columns[`${prefix}_${name}`] = Float64Array.from(subject, (_, j) => values[first + j * stride]);
+        }
+      }
+      outcome.kept.push({ table: "subjects", replicate, columns });
+    }
+  }
+}

@@ -1,0 +1,174 @@
+/** Checks one method of a scenario, and says what it will report. */
+
+import { SettingError, type SettingPath } from "../../errors.ts";
+import { reachable } from "../../formula/graph.ts";
+import type { ColumnType, KeptTable, MethodPlan } from "../family.ts";
+import { checkKeptRows } from "../schema.ts";
+import type { Dataset, Origin } from "./dataset.ts";
+import { columnsAt, rowsOf, subjectsOf } from "./frame.ts";
+import { recordLayout } from "./generate.ts";
+import { effectsOf, inferenceTerms, subjectColumns } from "./inference.ts";
+import { McmcRunner, mixingColumns } from "./mcmc.ts";
+import { Model, type ModelTerm } from "./model.ts";
+import { SaemRunner } from "./saem.ts";
+import type { Mcmc, NlmeSettings, Saem } from "./schema.ts";
+import type { Runner } from "./units.ts";
+
+/** By default there are enough chains for this many units, which keeps Monte Carlo error well under a standard error. */
+const DEFAULT_UNITS = 256;
+const MOST_UNITS = 2_000_000;
+/** One replicate's share of one binding: 1 GiB. */
+const MOST_WORDS = 2 ** 28;
+
+export interface PlannedMethod extends MethodPlan {
+  work: number;
+  notes: string[];
+  start(dataset: Dataset): Runner;
+}
+
+interface Setting {
+  study: NlmeSettings;
+  origin: Origin;
+  name: string;
+  path: SettingPath;
+  model: Model;
+}
+
+export function planMethod(study: NlmeSettings, origin: Origin, name: string): PlannedMethod {
+  const method = study.methods[name];
+  const path = ["methods", name];
+  const own = Object.fromEntries(Object.entries(method.model ?? {}).filter(([, value]) => value !== undefined));
+  const model = new Model({ ...study.model, ...own }, origin.frame, (key) =>
+    key in own ? [...path, "model", key] : ["model", key],
+  );
+  model.startAt(method.start, [...path, "start"]);
+  const setting = { study, origin, name, path, model };
+  return method.type === "saem" ? planSaem(method, setting) : planMcmc(method, setting);
+}
+
+function planSaem(method: Saem, setting: Setting): PlannedMethod {
+  const { study, origin, name, path, model } = setting;
+  model.checkEstimable();
+  const subjects = subjectsOf(origin.frame);
+  const { chains = Math.ceil(DEFAULT_UNITS / subjects), accelerate = method.sampler !== "rwm", inference } = method;
+  const iterations = method.iterations[0] + method.iterations[1];
+  checkMemory(setting, chains, [...path, "chains"]);
+  if (
+    study.keep.subjects &&
+    !inference &&
+    Object.values(study.methods).every((each) => each.type === "saem" && !each.inference)
+  ) {
+    throw new SettingError(["keep", "subjects"], "Subjects' estimates need a method with inference.");
+  }
+
+  // A single fit of real data is mostly run for these tables.
+  const unasked = Number(origin.resample === "none");
+  const keep = { traces: study.keep.traces ?? unasked, subjects: inference ? (study.keep.subjects ?? unasked) : 0 };
+  const traces = { iteration: "integer", ...numberColumns(model.terms) } as const;
+  const evaluations = (method.sampler === "rwm" ? 4 : 10) + 2 * model.effects + (accelerate ? 4 : 0);
+  const unitWork = evaluations * evaluationWork(setting) + 400 * model.effects;
+  const startsAtTruth =
+    origin.resample === "simulate" && Object.keys(method.start).length === 0 && !method.model?.parameters;
+  return {
+    name,
+    terms: [
+      ...model.terms.map((term) => ({
+        name: term.name,
+        truth: truthOf(term, origin),
+        link: inference && !term.fixed ? term.link : undefined,
+      })),
+      ...(inference ? inferenceTerms(model).map((name) => ({ name })) : []),
+    ],
+    kept: keptTables(study, keep, { traces: [traces, iterations + 1], subjects: [subjectColumns(model), subjects] }),
+    work: subjects * chains * unitWork * (iterations + (inference ? method.draws : 0) + 1),
+    notes: startsAtTruth
+      ? [`Method ${name} starts at the true values, which flatters it. Give it a start to change that.`]
+      : [],
+    start: (dataset) => new SaemRunner(dataset, { ...method, model, chains, accelerate, keep, unitWork }),
+  };
+}
+
+function planMcmc(method: Mcmc, setting: Setting): PlannedMethod {
+  const { study, origin, name, path, model } = setting;
+  const subjects = subjectsOf(origin.frame);
+  const { draws, burn_in } = method;
+  const lags = Math.min(method.lags, draws >> 1);
+  checkMemory(setting, 1, [...path, "draws"], draws * model.effects);
+  const { subjects: described = Number(origin.resample === "none"), chains = 0, autocorrelations = 1 } = study.keep;
+  const keep = { subjects: described, chains, autocorrelations };
+  const effects = numberColumns(effectsOf(model));
+  return {
+    name,
+    terms: Object.keys(mixingColumns(model)).map((name) => ({ name })),
+    kept: keptTables(study, keep, {
+      subjects: [{ subject: "text", ...mixingColumns(model) }, subjects],
+      chains: [{ subject: "text", draw: "integer", ...effects }, subjects * draws],
+      autocorrelations: [{ lag: "integer", ...effects }, lags + 1],
+    }),
+    work: subjects * (draws + burn_in) * (2 * evaluationWork(setting) + (100 + 20 * lags) * model.effects),
+    notes: [],
+    start: (dataset) => new McmcRunner(dataset, { ...method, lags, model, keep }),
+  };
+}
+
+const numberColumns = (named: { name: string }[]): Record<string, ColumnType> =>
+  Object.fromEntries(named.map(({ name }) => [name, "number"]));
+
+/** `tables` gives the columns of each, and its rows for one replicate. */
+function keptTables<T extends KeptTable>(
+  { replicates, methods }: NlmeSettings,
+  keep: Record<T, number>,
+  tables: Record<T, [Record<string, ColumnType>, number]>,
+): MethodPlan["kept"] {
+  const wanted = (Object.keys(tables) as T[]).filter((table) => keep[table] > 0);
+  for (const table of wanted)
+    checkKeptRows(table, Math.min(keep[table], replicates) * tables[table][1] * Object.keys(methods).length);
+  return Object.fromEntries(wanted.map((table) => [table, tables[table][0]]));
+}
+
+/** A term is compared with the simulating model's term of the same name. A spread or a coefficient that it lacks is 0. */
+function truthOf({ name }: ModelTerm, { model, resample }: Origin): number | undefined {
+  if (resample !== "simulate") return undefined;
+  const pair = model.terms.find((term) => term.index >= model.pairTerms && isSamePair(term.name, name));
+  const same = model.terms.find((term) => term.name === name) ?? pair;
+  if (same) return same.value;
+  const isOwn = model.parameters.some(
+    (each) =>
+      name === `sd_${each.name}` || name.startsWith(`beta_${each.name}_`) || name.startsWith(`cor_${each.name}_`),
+  );
+  return isOwn ? 0 : undefined;
+}
+
+/** cor_a_b and cor_b_a. */
+const isSamePair = (a: string, b: string): boolean =>
+  a.startsWith("cor_") && `${a.split("_").sort()}` === `${b.split("_").sort()}`;
+
+/** Operations for one subject's likelihood. */
+function evaluationWork({ model, origin: { frame } }: Setting): number {
+  const costly = /^(exp|log|power|sin|cos|expit|pnorm)$/;
+  const formula = reachable([model.structure.value]).reduce(
+    (sum, { operation }) => sum + (costly.test(operation) ? 14 : 0.5),
+    0,
+  );
+  return 60 + ((formula + 8) * rowsOf(frame)) / subjectsOf(frame);
+}
+
+function checkMemory(
+  { model, origin: { frame, resample } }: Setting,
+  chains: number,
+  path: SettingPath,
+  moreWords = 0,
+): void {
+  const units = subjectsOf(frame) * chains;
+  const rows = resample === "bootstrap" ? units * frame.groups[frame.groups.length - 1].rows : rowsOf(frame) * chains;
+  const words = Math.max(
+    rows * (columnsAt(frame, "row").length + 1),
+    units * Math.max(recordLayout(model, frame).RECORD_WORDS, moreWords),
+  );
+  if (units > MOST_UNITS || words > MOST_WORDS) {
+    throw new SettingError(
+      path,
+      `One replicate is too large: subjects × chains may be ${MOST_UNITS}, and their rows or draws may take 1 GiB.`,
+    );
+  }
+}

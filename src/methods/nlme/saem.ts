@@ -1,0 +1,147 @@
+import { countKept, type Outcome, statusCode } from "../family.ts";
+import type { Dataset } from "./dataset.ts";
+import { MStep } from "./directions.ts";
+import { constants, samplerCode } from "./generate.ts";
+import { Inference } from "./inference.ts";
+import type { Model } from "./model.ts";
+import type { Saem } from "./schema.ts";
+import { type Runner, Units } from "./units.ts";
+
+const BURN_IN = 5;
+/** A fit with more units than this is spread over many workgroups, at the price of two dispatches an iteration. */
+const MOST_UNITS_IN_ONE_WORKGROUP = 4096;
+/** How long one workgroup may run in a dispatch. */
+const WORKGROUP_SECONDS = 0.1;
+
+export interface SaemPlan extends Required<Omit<Saem, "model">> {
+  model: Model;
+  keep: { traces: number; subjects: number };
+  /** Operations for one unit in one iteration. */
+  unitWork: number;
+}
+
+/** Drives shaders/nlme/saem.wgsl. */
+export class SaemRunner implements Runner {
+  readonly words: Record<string, number>;
+  readonly dispatches: number;
+  private readonly units: Units;
+  private readonly inference?: Inference;
+  private readonly iterations: number;
+  private readonly isSplit: boolean;
+  private readonly iterationsPerDispatch: number;
+  private readonly stateWords: Record<string, number>;
+
+  constructor(
+    dataset: Dataset,
+    private readonly plan: SaemPlan,
+  ) {
+    const { model, chains, sampler, batch } = plan;
+    const mStep = new MStep(model, plan.accelerate);
+    const code = mStep.code + samplerCode(sampler) + constants({ MINI_BATCH: batch < 1 });
+    const units = new Units(
+      dataset,
+      model,
+      chains,
+      [plan.inference ? "nlme/individuals.wgsl" : "nlme/saem.wgsl"],
+      code,
+    );
+    this.units = units;
+    this.inference = plan.inference ? new Inference(units, plan.draws, plan.keep.subjects) : undefined;
+    this.iterations = plan.iterations[0] + plan.iterations[1];
+    this.isSplit = dataset.subjects * chains > MOST_UNITS_IN_ONE_WORKGROUP;
+    const affordable = (WORKGROUP_SECONDS * units.workspace.engine.laneSpeed) / (units.tiles * plan.unitWork);
+    this.iterationsPerDispatch = this.isSplit ? 1 : Math.max(1, Math.floor(affordable));
+    this.dispatches = Math.max(1, Math.ceil(this.iterations / this.iterationsPerDispatch));
+    this.stateWords = {
+      // A bound on the size of a Population, whose layout only the kernels need.
+      populations: model.size + model.parameters.length + mStep.directions.length + 2 * model.effects + 16,
+      estimates: model.size,
+      segment_sums: this.isSplit ? units.segments * mStep.statistics : 0,
+    };
+    const traces = plan.keep.traces > 0 ? (this.iterations + 1) * model.size : 0;
+    this.words = { ...units.words, ...this.stateWords, ...this.inference?.words, traces };
+  }
+
+  prepare(): Promise<void> {
+    const steps = this.isSplit ? ["sweep_segment", "update"] : ["iterate"];
+    return this.units.workspace.prepare([
+      ...steps,
+      ...(this.inference ? Inference.ENTRIES : []),
+      "arrange",
+      "start_chains",
+      "start_population",
+    ]);
+  }
+
+  async run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome> {
+    const { workspace, model, scales } = this.units;
+    const batch = replicates.length;
+    const traced = countKept(replicates, this.plan.keep.traces);
+    const outcome = await this.units.start(batch);
+    for (const [binding, words] of Object.entries(this.stateWords)) workspace.reserve(binding, batch * words);
+    workspace.reserve("traces", traced * this.words.traces);
+    await this.iterate(batch, traced, onProgress);
+
+    const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
+    outcome.terms = scales.reported(estimates);
+    const failUnlessFinite = (columns: Float64Array[]): void => {
+      for (const column of columns) {
+        for (let i = 0; i < batch; i++)
+          if (!Number.isFinite(column[i])) outcome.status[i] ||= statusCode("estimate not finite");
+      }
+    };
+    failUnlessFinite(Object.values(outcome.terms));
+    if (this.inference) {
+      await this.inference.add(outcome, replicates, estimates);
+      failUnlessFinite([outcome.terms.loglik]);
+    }
+    for (const column of Object.values(outcome.terms)) {
+      for (let i = 0; i < batch; i++) if (outcome.status[i] !== 0) column[i] = Number.NaN;
+    }
+    if (traced > 0) await this.keepTraces(outcome, replicates.subarray(0, traced));
+    return outcome;
+  }
+
+  release(): void {
+    this.units.workspace.release();
+  }
+
+  private async iterate(batch: number, traced: number, onProgress: (fraction: number) => void): Promise<void> {
+    const { workspace, segments, dataset } = this.units;
+    const { iterations, plan } = this;
+    const [exploration] = plan.iterations;
+    const pauseAt = (pause_at: number): void => {
+      const phases = {
+        exploration,
+        burn_in: Math.min(BURN_IN, exploration >> 1),
+        annealing: Math.floor(plan.annealing * exploration),
+      };
+      workspace.set("schedule", {
+        ...phases,
+        iterations,
+        pause_at,
+        batch: Math.ceil(plan.batch * dataset.subjects),
+        traced,
+      });
+    };
+    pauseAt(0);
+    await workspace.dispatch("start_population", 1, batch);
+    for (let done = 0; done < iterations; ) {
+      done = Math.min(done + this.iterationsPerDispatch, iterations);
+      if (this.isSplit) await workspace.dispatch("sweep_segment", segments, batch);
+      else pauseAt(done);
+      await workspace.dispatch(this.isSplit ? "update" : "iterate", 1, batch);
+      onProgress((done / iterations) * (this.inference ? 0.6 : 1));
+    }
+  }
+
+  private async keepTraces(outcome: Outcome, replicates: Uint32Array): Promise<void> {
+    const { traces: words } = this.words;
+    const traces = new Float32Array(await this.units.workspace.read("traces", replicates.length * words));
+    const iteration = new Int32Array(this.iterations + 1).map((_, k) => k);
+    for (const [i, replicate] of replicates.entries()) {
+      const columns = { iteration, ...this.units.scales.reported(traces.subarray(i * words, (i + 1) * words)) };
+      outcome.kept.push({ table: "traces", replicate, columns });
+    }
+  }
+}

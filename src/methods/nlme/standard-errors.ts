@@ -1,0 +1,88 @@
+import { cholesky, inverseQuadraticForm } from "../../maths/cholesky.ts";
+import type { Model, ModelTerm } from "./model.ts";
+import type { Scales } from "./scales.ts";
+
+/** One replicate's results from the kernels. */
+export interface Fit {
+  /** The `Information` of shaders/nlme/information.wgsl, summed over subjects. */
+  sums: Float64Array;
+  /** The kernels' terms. */
+  terms: Float32Array;
+  valueFor(term: ModelTerm): number;
+  /** The share of each effect's variance that its conditional modes lack. */
+  shrinkage: number[];
+}
+
+/** How many Monte Carlo errors the information must clear, in every direction, to count as positive. */
+const MARGIN = 3;
+/** The same for float32's rounding, as a share of the complete information. */
+const ROUNDING = 1e-5;
+/** Past this shrinkage an sd is as good as 0, where it has no standard error. */
+const BOUNDARY_SHRINKAGE = 0.8;
+/** An error's part is as good as 0 where it has this little of the information on both. */
+const BOUNDARY_SHARE = 0.01;
+/** A Newton step of more standard errors than this means that SAEM stopped short. */
+const FARTHEST_FROM_MAXIMUM = 1.5;
+
+export const informationWords = ({ size }: Model): number => size * (size + 2);
+
+/** Inverts the observed information in float64. `draws` counts the draws behind it, over all subjects. */
+export function standardErrors(
+  model: Model,
+  scales: Scales,
+  fit: Fit,
+  draws: number,
+): { errors: Map<string, number>; note?: string } {
+  const triangle = (model.size * (model.size + 1)) / 2;
+  const at = (a: number, b: number): number => (a < b ? at(b, a) : (a * (a + 1)) / 2 + b);
+  const complete = (a: number, b: number): number => fit.sums[at(a, b)];
+  const missing = (a: number, b: number): number => fit.sums[triangle + at(a, b)];
+  // A variance from n draws has a relative error of √(2/n) for a normal score, and √(14/n) for a squared one.
+  const noise = (index: number): number => Math.sqrt(MARGIN * Math.sqrt((index < model.sdTerms ? 2 : 14) / draws));
+
+  const factorOf = (terms: ModelTerm[], strict: boolean): Float64Array | number =>
+    cholesky(terms.length, (i, j) => {
+      const [a, b] = [terms[i].index, terms[j].index];
+      const doubt = strict
+        ? noise(a) * noise(b) * missing(a, b) + (a === b ? ROUNDING * Math.abs(complete(a, a)) : 0)
+        : 0;
+      return complete(a, b) - missing(a, b) - doubt;
+    });
+
+  const errorWeight = (index: number): number => Math.abs(complete(index, index));
+  const isAtBoundary = ({ index }: ModelTerm): boolean => {
+    if (index >= model.errorTerms)
+      return errorWeight(index) < BOUNDARY_SHARE * (errorWeight(model.errorTerms) + errorWeight(model.errorTerms + 1));
+    if (index < model.pairTerms) return fit.shrinkage[index - model.sdTerms] > BOUNDARY_SHRINKAGE;
+    const { first, second } = model.pairs[index - model.pairTerms];
+    return (
+      Math.max(fit.shrinkage[first], fit.shrinkage[second]) > BOUNDARY_SHRINKAGE || Math.abs(fit.terms[index]) > 0.95
+    );
+  };
+
+  const free = model.terms.filter(({ fixed }) => !fixed);
+  const terms = typeof factorOf(free, true) === "number" ? free.filter((term) => !isAtBoundary(term)) : free;
+  const [strict, factor] = [factorOf(terms, true), factorOf(terms, false)];
+  if (typeof strict === "number" || typeof factor === "number") {
+    const { name } = terms[typeof strict === "number" ? strict : (factor as number)];
+    return {
+      errors: new Map(),
+      note: `no standard errors, because the data do not identify ${name} apart from the other terms`,
+    };
+  }
+
+  const restricted = (vector: ArrayLike<number>): number[] => terms.map(({ index }) => vector[index]);
+  const errorOf = (term: ModelTerm): number =>
+    Math.sqrt(
+      inverseQuadraticForm(factor, restricted(scales.sensitivities(term.index, fit.terms, fit.valueFor(term)))),
+    );
+  const errors = new Map(terms.map((term) => [term.name, errorOf(term)]));
+  if (Math.sqrt(inverseQuadraticForm(factor, restricted(fit.sums.subarray(2 * triangle)))) > FARTHEST_FROM_MAXIMUM) {
+    return { errors, note: "the fit stopped short of the maximum likelihood, so raise iterations or start nearer" };
+  }
+  const left = free.filter((term) => !terms.includes(term)).map(({ name }) => name);
+  return {
+    errors,
+    note: left.length > 0 ? `no standard error for ${left.join(", ")}, at or near the edge of its range` : undefined,
+  };
+}

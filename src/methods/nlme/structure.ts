@@ -1,0 +1,116 @@
+/** A model's formulas, as a graph over its transformed parameters and the data's columns. */
+
+import { parseNumber } from "../../data/table.ts";
+import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
+import { build, type Names } from "../../formula/build.ts";
+import { derivative, domain, switches } from "../../formula/calculus.ts";
+import { Graph, type Node, reachable } from "../../formula/graph.ts";
+import { canonical, type Formula, fail, type Place, parseFormula } from "../../formula/parse.ts";
+import { byCodePoint, type Column, type Frame } from "./frame.ts";
+import type { Transform } from "./links.ts";
+import type { ModelSettings } from "./schema.ts";
+
+const MOST_DEFINITIONS = 100;
+const MOST_OPERATIONS = 2000;
+
+export const columnCode = ({ level, index }: Column): string => `${level}[${index}]`;
+
+/** The value by which a column holds a level. */
+export function levelCode({ labels }: Column, name: string, level: string, refuse: (message: string) => never): number {
+  const code = labels ? labels.indexOf(level) : parseNumber(level);
+  if (labels && code < 0) refuse(`The column ${name} has no level "${level}".${suggestion(level, labels)}`);
+  return Number.isNaN(code) ? refuse(`The column ${name} holds numbers, so it has no level "${level}".`) : code;
+}
+
+export class Structure implements Names {
+  readonly graph = new Graph();
+  /** Each parameter on its natural scale. */
+  readonly naturals: Node[];
+  /** The prediction, or its logarithm under exponential error. */
+  readonly value: Node;
+  readonly defined: Node;
+  readonly gradient: Node[];
+  /** For each parameter: whether the prediction depends on it, and whether it is sure not to jump. */
+  readonly used: boolean[];
+  readonly smooth: boolean[];
+  /** A form that seeds are derived from, so it must not change. */
+  readonly canonical: unknown;
+  private readonly definitions = new Map<string, Formula>();
+  private readonly built = new Map<string, Node | "under way">();
+
+  constructor(
+    settings: ModelSettings,
+    private readonly parameters: { name: string; transform: Transform }[],
+    private readonly frame: Frame,
+    pathOf: (key: keyof ModelSettings) => SettingPath,
+  ) {
+    const { graph } = this;
+    const inputs = parameters.map((_, q) => graph.input(`x[${q}]`));
+    this.naturals = parameters.map(({ transform }, q) => transform.inverseNode(graph, inputs[q]));
+    const written = Object.entries(settings.define ?? {}).sort(([a], [b]) => byCodePoint(a, b));
+    if (written.length > MOST_DEFINITIONS)
+      throw new SettingError(pathOf("define"), `A model may have ${MOST_DEFINITIONS} definitions.`);
+    for (const [name, text] of written) {
+      const path = [...pathOf("define"), name];
+      if (parameters.some((each) => each.name === name))
+        throw new SettingError(path, `${name} is already a parameter.`, "key");
+      this.definitions.set(name, parseFormula(text, path));
+    }
+
+    const formula = parseFormula(settings.predict, pathOf("predict"));
+    const prediction = build(graph, formula, this);
+    this.value = settings.error.exponential ? graph.apply("log", prediction) : prediction;
+    const nodes = new Set(reachable([this.value]));
+    if (nodes.size > MOST_OPERATIONS)
+      throw new SettingError(pathOf("predict"), `A model may have ${MOST_OPERATIONS} operations.`);
+    this.defined = domain(graph, this.value);
+    this.gradient = inputs.map((input) => derivative(graph, this.value, input));
+    const deciding = switches(this.value);
+    this.used = inputs.map((input) => nodes.has(input));
+    this.smooth = inputs.map((input) => !deciding.has(input));
+    const used = [...this.definitions].filter(([name]) => this.built.has(name));
+    this.canonical = [canonical(formula), used.map(([name, definition]) => [name, canonical(definition)])];
+  }
+
+  valueFor(name: string, at: Place): Node {
+    const parameter = this.parameters.findIndex((each) => each.name === name);
+    if (parameter >= 0) return this.naturals[parameter];
+    const definition = this.definitions.get(name);
+    if (definition) return this.define(name, definition, at);
+    if (name === "pi" && !this.frame.names.includes(name)) return this.graph.number(Math.PI);
+    const column = this.column(name, at);
+    if (column.labels)
+      fail(at, `The column ${name} holds text. Compare it with a level, as in ${name} == "${column.labels[0]}".`);
+    return this.graph.input(columnCode(column));
+  }
+
+  hasLevel(name: string, level: string, at: Place): Node {
+    const column = this.column(name, at);
+    const code = levelCode(column, name, level, (message) => fail(at, message));
+    return this.graph.apply("==", this.graph.input(columnCode(column)), this.graph.number(code));
+  }
+
+  private define(name: string, definition: Formula, at: Place): Node {
+    const known = this.built.get(name);
+    if (known === "under way") return fail(at, `${name} is defined in terms of itself.`);
+    this.built.set(name, "under way");
+    const node = known ?? build(this.graph, definition, this);
+    this.built.set(name, node);
+    return node;
+  }
+
+  private column(name: string, at: Place): Column {
+    const own = [...this.parameters.map((each) => each.name), ...this.definitions.keys()];
+    // Columns match in any case, so without this `cl` could silently be a column CL and not the parameter.
+    const isMisspelt =
+      !this.frame.names.includes(name) && own.some((each) => each.toLowerCase() === name.toLowerCase());
+    const column = isMisspelt ? undefined : this.frame.column(name, "formula");
+    return (
+      column ??
+      fail(
+        at,
+        `"${name}" is not a parameter, a definition or a column.${suggestion(name, [...own, ...this.frame.names])}`,
+      )
+    );
+  }
+}

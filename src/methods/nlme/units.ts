@@ -1,0 +1,117 @@
+import type { Fields } from "../../engine/records.ts";
+import { Shader } from "../../engine/shader.ts";
+import { Workspace } from "../../engine/workspace.ts";
+import { InputError } from "../../errors.ts";
+import { type Outcome, statusCode } from "../family.ts";
+import type { Dataset } from "./dataset.ts";
+import { FAULTS } from "./faults.ts";
+import { columnsAt } from "./frame.ts";
+import { constants, modelCode, recordLayout } from "./generate.ts";
+import type { Model } from "./model.ts";
+import { Scales } from "./scales.ts";
+
+/** The units that one workgroup takes where a replicate is split. */
+const SEGMENT_UNITS = 128;
+
+/** One method's running state, for the driver of a batch. */
+export interface Runner {
+  /** The words that one replicate takes in each binding, at most. */
+  words: Record<string, number>;
+  dispatches: number;
+  prepare(): Promise<void>;
+  run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome>;
+  release(): void;
+}
+
+/** The chains of one method, laid out as in shaders/nlme/units.wgsl. */
+export class Units {
+  readonly workspace: Workspace;
+  readonly scales: Scales;
+  readonly tiles: number;
+  readonly segments: number;
+  readonly words: Record<string, number>;
+
+  constructor(
+    readonly dataset: Dataset,
+    readonly model: Model,
+    readonly chains: number,
+    files: string[],
+    code: string,
+  ) {
+    const { frame } = dataset.origin;
+    const { engine } = dataset.workspace;
+    const record = recordLayout(model, frame);
+    this.workspace = new Workspace(
+      engine,
+      Shader.of(files, modelCode(model, frame) + constants(record) + code),
+      dataset.workspace,
+    );
+    this.scales = new Scales(model);
+    const tiles = this.tilesOf(engine.lanes);
+    const tile_rows = tiles.reduce((sum, { rows }) => sum + rows, 0);
+    const segment_tiles = Math.ceil(SEGMENT_UNITS / engine.lanes);
+    this.tiles = tiles.length;
+    this.segments = Math.ceil(this.tiles / segment_tiles);
+    this.words = {
+      cells: tile_rows * (columnsAt(frame, "row").length + 1) * engine.lanes,
+      records: this.tiles * record.RECORD_WORDS * engine.lanes,
+      faults: 3 * this.segments,
+    };
+    this.workspace.set("given", this.scales.given());
+    this.workspace.set("tiles", tiles);
+    this.workspace.set("shape", {
+      subjects: dataset.subjects,
+      chains,
+      tiles: this.tiles,
+      segment_tiles,
+      segments: this.segments,
+      tile_rows,
+    });
+  }
+
+  /** Starts the chains on the dataset's batch. Returns an outcome that has the replicates which cannot start. */
+  async start(batch: number): Promise<Required<Outcome>> {
+    const { workspace, segments, dataset } = this;
+    for (const [binding, words] of Object.entries(this.words)) workspace.reserve(binding, batch * words);
+    await workspace.dispatch("arrange", segments, batch);
+    await workspace.dispatch("start_chains", segments, batch);
+    const { kind, subject, row } = await workspace.readRecords("faults", batch * segments);
+
+    const outcome = { status: new Uint8Array(batch), terms: {}, kept: [], notes: new Map<number, string>() };
+    if (!kind.some(Boolean)) return outcome;
+    const sourceOf = await dataset.sources();
+    for (let i = 0; i < kind.length; i++) {
+      const replicate = Math.floor(i / segments);
+      if (kind[i] === 0 || outcome.status[replicate] !== 0) continue;
+      const { status, problem } = FAULTS[kind[i] - 1];
+      const note = `${dataset.origin.frame.place(sourceOf(replicate, subject[i]), row[i])}: ${problem}`;
+      // Real data would fail alike in every replicate.
+      if (dataset.origin.resample !== "simulate") throw new InputError(`${note}.`);
+      outcome.status[replicate] = statusCode(status);
+      outcome.notes.set(replicate, note);
+    }
+    return outcome;
+  }
+
+  /** The user's name for each subject of each replicate, by the replicate's place in the batch. */
+  async subjectNames(): Promise<(replicate: number) => string[]> {
+    const { subjects, origin } = this.dataset;
+    const sourceOf = await this.dataset.sources();
+    return (replicate) =>
+      Array.from({ length: subjects }, (_, subject) => origin.frame.subjectName(sourceOf(replicate, subject)));
+  }
+
+  private tilesOf(lanes: number): Fields[] {
+    const { frame, resample } = this.dataset.origin;
+    const rowsBySubject = frame.groups.flatMap(({ subjects, rows }) => Array<number>(subjects).fill(rows));
+    const last = rowsBySubject.length - 1;
+    let end = 0;
+    return Array.from({ length: Math.ceil((rowsBySubject.length * this.chains) / lanes) }, (_, tile) => {
+      // A bootstrap may put the longest subject anywhere.
+      const longest =
+        resample === "bootstrap" ? last : Math.min(Math.floor(((tile + 1) * lanes - 1) / this.chains), last);
+      end += rowsBySubject[longest];
+      return { first_row: end - rowsBySubject[longest], rows: rowsBySubject[longest] };
+    });
+  }
+}

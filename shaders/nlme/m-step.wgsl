@@ -75,8 +75,10 @@ fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -
       for (var e = 0u; e < DIRECTIONS; e++) { residual -= (*sums)[CURVATURE + triangle(max(d, e), min(d, e))] * stride[e]; }
       let diagonal = (*sums)[CURVATURE + triangle(d, d)];
       stride[d] += select(0.0, residual / diagonal, diagonal > 1e-30);
-      // Stretching must keep an sd positive, and must not undo annealing.
-      if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = select(clamp(stride[d], -0.5, 0.5), 0.0, annealing); }
+      // An sd must stay positive.
+      if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = clamp(stride[d], -0.5, 0.5); }
+      // Carrying the chains would rush them to the nearest mode, which annealing is there to prevent.
+      if (DIRECTION_MOVE[d] >= P && DIRECTION_MOVE[d] < 2u * P && annealing) { stride[d] = 0.0; }
     }
     sweeps++;
   }

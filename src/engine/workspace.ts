@@ -2,6 +2,9 @@ import type { DeviceBuffer, Engine } from "./engine.ts";
 import { type Fields, RecordLayout } from "./records.ts";
 import type { Shader } from "./shader.ts";
 
+/** WebGPU wants room for one element even in an empty array. */
+const FEWEST_WORDS = 16;
+
 /** One shader on one engine, with a buffer for each of its bindings, by name. */
 export class Workspace {
   private readonly buffers = new Map<string, DeviceBuffer>();
@@ -15,7 +18,7 @@ export class Workspace {
 
   /** Makes room for so many 32-bit words. Growing a binding loses its contents. */
   reserve(binding: string, words: number): DeviceBuffer {
-    const bytes = 16 * Math.max(1, Math.ceil(words / 4));
+    const bytes = 16 * Math.ceil(Math.max(words, FEWEST_WORDS) / 4);
     const present = this.buffers.get(binding);
     if (present && present.bytes >= bytes) return present;
     if (present) this.engine.free(present);

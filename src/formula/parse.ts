@@ -16,11 +16,13 @@ export type Formula = { at: Place } & (
   | { kind: "number"; value: number }
   | { kind: "text"; value: string }
   | { kind: "name"; name: string }
-  | { kind: "call"; name: string; args: Argument[] }
+  | { kind: "call"; name: string; args: Argument[]; height: number }
 );
 
-export const LONGEST_FORMULA = 10_000;
-export const DEEPEST_FORMULA = 200;
+const LONGEST_FORMULA = 10_000;
+const DEEPEST_FORMULA = 200;
+
+const TOO_DEEP = `A formula may be ${DEEPEST_FORMULA} operations deep.`;
 
 const TOKEN =
   /\s*(?:(?<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|(?<name>[\p{L}_][\p{L}\p{N}_.]*|`[^`]+`)|(?<text>"[^"]*"|'[^']*')|(?<symbol>\*\*|&&|\|\||[<>=!]=|\S))/uy;
@@ -86,12 +88,12 @@ class Parser {
   private binary(loosest: number): Formula {
     return this.nested(() => {
       let left = this.unary();
-      for (let length = 1; ; length++) {
+      for (;;) {
         const { kind, text, at } = this.next;
         const level = kind === "symbol" && text !== "!" ? levelOf(text) : -1;
         if (level < loosest) return left;
         this.index++;
-        const right = this.nested(() => this.binary(text === "^" ? level : level + 1), length - 2);
+        const right = this.binary(text === "^" ? level : level + 1);
         if (level === levelOf("<") && levelOf(this.next.text) === level) {
           fail(this.next.at, "Comparisons cannot be chained. Write a < x & x < b.");
         }
@@ -118,7 +120,7 @@ class Parser {
     if (kind === "number") return { kind, at, value: Number(text) };
     if (kind === "text") return { kind, at, value: text.slice(1, -1) };
     const name = text.replaceAll("`", "");
-    return this.accept("(") ? { kind: "call", at, name, args: this.args() } : { kind: "name", at, name };
+    return this.accept("(") ? labelledCall(name, at, this.args()) : { kind: "name", at, name };
   }
 
   private args(): Argument[] {
@@ -132,11 +134,10 @@ class Parser {
     return this.closed(args);
   }
 
-  private nested(parse: () => Formula, levels = 1): Formula {
-    this.depth += levels;
-    if (this.depth > DEEPEST_FORMULA) fail(this.next.at, `A formula may be nested ${DEEPEST_FORMULA} deep.`);
+  private nested(parse: () => Formula): Formula {
+    if (++this.depth > DEEPEST_FORMULA) fail(this.next.at, TOO_DEEP);
     const formula = parse();
-    this.depth -= levels;
+    this.depth--;
     return formula;
   }
 
@@ -162,7 +163,17 @@ class Parser {
 }
 
 function call(name: string, at: Place, args: Formula[]): Formula {
-  return { kind: "call", at, name, args: args.map((value) => ({ value })) };
+  return labelledCall(
+    name,
+    at,
+    args.map((value) => ({ value })),
+  );
+}
+
+/** A long sum is deep too, though reading it takes no recursion. */
+function labelledCall(name: string, at: Place, args: Argument[]): Formula {
+  const height = 1 + Math.max(0, ...args.map(({ value }) => (value.kind === "call" ? value.height : 0)));
+  return height > DEEPEST_FORMULA ? fail(at, TOO_DEEP) : { kind: "call", at, name, args, height };
 }
 
 /** One spelling for all the ways to space and bracket a formula. Seeds are derived from it, so it must not change. */

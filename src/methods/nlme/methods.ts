@@ -51,6 +51,9 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   model.checkEstimable();
   const subjects = subjectsOf(origin.frame);
   const { chains = Math.ceil(DEFAULT_UNITS / subjects), accelerate = method.sampler !== "rwm", inference } = method;
+  // Classical SAEM cannot reopen a variance that has collapsed, so it anneals long. Accelerated SAEM can, and a
+  // variance held far too wide for long leads it to poor optima.
+  const { annealing = accelerate ? 0.1 : 0.5 } = method;
   const iterations = method.iterations[0] + method.iterations[1];
   checkMemory(setting, chains, [...path, "chains"]);
   if (
@@ -84,7 +87,7 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
     notes: startsAtTruth
       ? [`Method ${name} starts at the true values, which flatters it. Give it a start to change that.`]
       : [],
-    start: (dataset) => new SaemRunner(dataset, { ...method, model, chains, accelerate, keep, unitWork }),
+    start: (dataset) => new SaemRunner(dataset, { ...method, model, chains, accelerate, annealing, keep, unitWork }),
   };
 }
 

@@ -40,7 +40,7 @@ const saem = z.strictObject({
   iterations: z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)]).default([300, 100]),
   chains: z.int().min(1).max(1000).optional(),
   batch: z.number().gt(0).max(1).default(1),
-  annealing: z.number().min(0).max(1).default(0.5),
+  annealing: z.number().min(0).max(1).optional(),
   accelerate: z.boolean().optional(),
   inference: z.boolean().default(true),
   draws: z.int().min(16).max(100_000).default(256),

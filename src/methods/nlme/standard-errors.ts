@@ -17,8 +17,10 @@ export interface Fit {
 const MARGIN = 3;
 /** The same for float32's rounding, as a share of the complete information. */
 const ROUNDING = 1e-5;
-/** Past this shrinkage an sd is as good as 0, where it has no standard error. */
-const BOUNDARY_SHRINKAGE = 0.8;
+/** Past this shrinkage an sd may be too near 0 to have a standard error, while the other terms keep theirs. */
+const BOUNDARY_SHRINKAGE = 0.6;
+/** Two terms whose scores correlate more than this cannot be told apart. */
+const CONFOUNDED = 0.95;
 /** An error's part is as good as 0 where it has this little of the information on both. */
 const BOUNDARY_SHARE = 0.01;
 /** A Newton step of more standard errors than this means that SAEM stopped short. */
@@ -61,7 +63,16 @@ export function standardErrors(
   };
 
   const free = model.terms.filter(({ fixed }) => !fixed);
-  const terms = typeof factorOf(free, true) === "number" ? free.filter((term) => !isAtBoundary(term)) : free;
+  const isInformed = (term: ModelTerm): boolean => typeof factorOf([term], true) !== "number";
+  const observed = ({ index: a }: ModelTerm, { index: b }: ModelTerm): number => complete(a, b) - missing(a, b);
+  const isConfounded = (a: ModelTerm): boolean =>
+    isInformed(a) &&
+    free.some(
+      (b) => b !== a && isInformed(b) && observed(a, b) ** 2 > CONFOUNDED ** 2 * observed(a, a) * observed(b, b),
+    );
+  const isSetAside = (term: ModelTerm): boolean =>
+    term.index >= model.sdTerms && isAtBoundary(term) && !isConfounded(term);
+  const terms = typeof factorOf(free, true) === "number" ? free.filter((term) => !isSetAside(term)) : free;
   const [strict, factor] = [factorOf(terms, true), factorOf(terms, false)];
   if (typeof strict === "number" || typeof factor === "number") {
     const { name } = terms[typeof strict === "number" ? strict : (factor as number)];
@@ -83,6 +94,9 @@ export function standardErrors(
   const left = free.filter((term) => !terms.includes(term)).map(({ name }) => name);
   return {
     errors,
-    note: left.length > 0 ? `no standard error for ${left.join(", ")}, at or near the edge of its range` : undefined,
+    note:
+      left.length > 0
+        ? `no standard error for ${left.join(", ")}, too near the edge of its range for the data to tell`
+        : undefined,
   };
 }

@@ -1,0 +1,121 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseTable, readTable } from "../../src/data/delimited.ts";
+import { readText } from "../../src/data/text-file.ts";
+import { readTrajectories } from "../../src/data/trajectories.ts";
+import { InputError } from "../../src/errors.ts";
+import { writeFile } from "../support/studies.ts";
+
+const CLEAN = "id,soil nitrogen,y\na,70,6.75\na,70,NA\nb,1.5,-8e-1\n";
+const EXPECTED = [
+  ["a", 70, 6.75],
+  ["a", 70, Number.NaN],
+  ["b", 1.5, -0.8],
+];
+
+function contentOf(table) {
+  const [id, soil, y] = ["id", "soil.nitrogen", "y"].map((name) => table.column(name, []));
+  return table.rows.map((cells, row) => [cells[id], table.number(row, soil), table.number(row, y)]);
+}
+
+test.each([
+  ["clean", CLEAN],
+  ["a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+  ["semicolons and decimal commas", CLEAN.replaceAll(",", ";").replaceAll(".", ",")],
+  ["tabs", CLEAN.replaceAll(",", "\t")],
+  ["R's write.table", '"id" "soil.nitrogen" "y"\n"1" "a" 70 6.75\n"2" "a" 70 NA\n"3" "b" 1.5 -0.8\n'],
+  ["R's write.csv", '"","id","soil.nitrogen","y"\n"1","a",70,6.75\n"2","a",70,NA\n"3","b",1.5,-0.8\n'],
+  ["aligned columns", "#ID   SOIL_NITROGEN      Y\n a     70     6.75\n a     70     .\n b    1.5     -0.8\n"],
+  ["a title and empty rows", `Wheat trial,,\n,,\n${CLEAN.replace("NA\n", "\n\n")},,\n`],
+  ["a comment", `# made by hand, 2020\n${CLEAN}# the end\n`],
+  ["padding and trailing commas", CLEAN.replaceAll(",", " , ").replaceAll("\n", ",\n")],
+])("%s", (_, text) => {
+  expect(contentOf(readTable(writeFile("data.csv", text)))).toEqual(EXPECTED);
+});
+
+test("gzip", () => {
+  expect(contentOf(readTable(writeFile("data.csv.gz", gzipSync(CLEAN))))).toEqual(EXPECTED);
+});
+
+test.each([
+  ["a short row", CLEAN.replace("a,70,NA", "a,70"), /line 3: this row has 2 cells, and the header on line 1 has 3/],
+  ["an unquoted decimal comma", CLEAN.replace("6.75", "6,75"), /line 2: this row has 4 cells/],
+  [
+    "a thousands separator",
+    CLEAN.replace("6.75", '"1,234"'),
+    /line 2, column "y": "1,234" may have a thousands separator/,
+  ],
+  ["an unclosed quote", CLEAN.replace("b", '"b'), /line 4: a quoted cell is not closed/],
+  [
+    "a line break in a cell",
+    CLEAN.replace("a,70,6.75", '"a\nb",70,6.75').replace("1.5", "x"),
+    /line 5, column "soil nitrogen": "x" is not/,
+  ],
+  ["two columns of one name", CLEAN.replace("soil nitrogen", "y"), /no column "soil.nitrogen"/],
+  ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), /not UTF-8 text/],
+  ["no rows", "", /has no table/],
+])("%s is refused with its place", (_, text, message) => {
+  expect(() => contentOf(readTable(writeFile("data.csv", text)))).toThrow(message);
+});
+
+test("a file that unpacks past the limit is refused", () => {
+  expect(() => readText(writeFile("bomb.gz", gzipSync(Buffer.alloc(2 ** 21))), 1)).toThrow(
+    /too large: the limit is 1 MiB/,
+  );
+});
+
+test("any table of numbers reads back as written, whatever its separator and decimal mark", () => {
+  const numbers = fc.array(fc.array(fc.double({ min: -1e9, max: 1e9, noNaN: true }), { minLength: 3, maxLength: 3 }), {
+    minLength: 2,
+  });
+  const style = fc.constantFrom([",", "."], [";", ","], [";", "."], ["\t", "."], [" ", "."]);
+  const property = fc.property(numbers, style, (rows, [delimiter, mark]) => {
+    const text = [["a", "b", "c"], ...rows.map((row) => row.map((value) => `${value}`.replace(".", mark)))]
+      .map((row) => row.join(delimiter))
+      .join("\n");
+    const table = parseTable(text, "f");
+    expect(rows.map((row, i) => row.map((_, j) => table.number(i, j)))).toEqual(
+      rows.map((row) => row.map((value) => value + 0)),
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("any text is a table with full rows, or an input error", () => {
+  const property = fc.property(
+    fc.array(fc.constantFrom(...'a 1 2.5 , , ; \t \n \n \r " #'.split(" "), " "), { size: "large" }),
+    (pieces) => {
+      try {
+        const { header, rows } = parseTable(pieces.join(""), "f");
+        expect(rows.every((row) => row.length >= header.length)).toBe(true);
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+      }
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+const pathsOf = (text, columns = {}) => readTrajectories(parseTable(text, "f"), columns);
+
+test("a column for time 0 gives each subject its start, and `start` does where there is none", () => {
+  expect(pathsOf("id,0,0.5,1\na,7,1,2\nb,8,3,4", { start: 0 })).toMatchObject({
+    step: 0.5,
+    paths: [Float64Array.of(7, 1, 2), Float64Array.of(8, 3, 4)],
+  });
+  expect(pathsOf("id,0.5,1\na,1,2\nb,3,4", { start: 9 }).paths).toEqual([
+    Float64Array.of(9, 1, 2),
+    Float64Array.of(9, 3, 4),
+  ]);
+});
+
+test.each([
+  ["id,0.5,1\na,1,2\nb,3,4", /no values for time 0/],
+  ["id,0,1,3,4\na,0,1,2,3\nb,0,1,2,3", /equally spaced from 0, but subject a goes from time 1 to 3/],
+  ["id,0,1,2\na,0,1,2\nb,0,,2", /line 3, column "1": subject b has no value at time 1/],
+  ["id,0,1,2\na,0,1,2\na,0,1,2", /line 3, column "id": subject a already has a path, on line 2/],
+  ["id,t,x\n1,0,1\n1,1,2", /No column of f is headed by a time/],
+])("the trajectories %j are refused", (text, message) => {
+  expect(() => pathsOf(text)).toThrow(message);
+});

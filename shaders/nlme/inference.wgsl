@@ -169,7 +169,10 @@ fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
   for (var tile = span.x; tile < span.y; tile++) {
     let unit = unit_at(group.y, tile, lane);
     let stream = open_stream(key, INFERENCE, replicates[group.y], unit.subject, unit.chain);
-    integrate_unit(conditional_of(unit, theta, prior), stream, population.steps, carried, &sums);
+    // Summing each unit apart keeps rounding error below what tells a singular matrix from a regular one.
+    var own = Information();
+    integrate_unit(conditional_of(unit, theta, prior), stream, population.steps, carried, &own);
+    for (var i = 0u; i < INFORMATION_SUMS; i++) { sums[i] += own[i]; }
   }
   for (var i = 0u; i < INFORMATION_SUMS; i++) {
     let sum = sum_over_lanes(lane, sums[i]);

@@ -51,7 +51,7 @@ describe.skipIf(!hasGpu)("beside Dawn", () => {
       "round(x) + floor(x) * 3.0 + ceil(x) * 7.0 + trunc(x) * 13.0",
       "f32(i32(x)) + f32(u32(abs(x))) + f32(x > 0.0) - f32(bool(i % 2u))",
       "clamp(x, -1.0, 2.0) + dot(max(vec2(x, -x), vec2f(1)), vec2f(2, 4))",
-      "select(vec2f(1.0), vec2f(x, 3.0), vec2(x < 1.0, i > 9u)).x + STEPS[i % 3u]",
+      "select(vec2f(1.0), vec2f(x, 3.0), vec2(1.0 > x, i > 9u)).x + STEPS[i % 3u]",
       "f32(all(vec2(x, 1.0) > vec2f())) + 2.0 * f32(any(vec2(x, -1.0) > vec2f())) + f32(abs(-i32(i)) - 1)",
       "bitcast<f32>(bitcast<u32>(x) ^ 0x80000000u) + f32(~i & 7u) + f32(min(-3, i32(i) - 20))",
     ];

@@ -3,8 +3,7 @@
 import { expect } from "vitest";
 import { dot, invert, normalDensity, sequence, simpson, sum } from "../support/statistics.ts";
 
-export const bySubject = (rows) =>
-  Object.values(rows.reduce((groups, row) => ({ ...groups, [row.id]: [...(groups[row.id] ?? []), row] }), {}));
+const bySubject = (rows) => [...new Set(rows.map(({ id }) => id))].map((id) => rows.filter((row) => row.id === id));
 
 /** One random effect, integrated on a grid. `density` is that of a row given the terms and the standardised effect. */
 export function byQuadrature(rows, density) {

@@ -14,7 +14,7 @@ const NAMES = [
 
 const caseNamed = (name) => reference("nlme").find((each) => each.name === name);
 
-async function fit(engine, name, method, replicates = 100) {
+async function fitsOf(engine, name, method, replicates = 100) {
   const { model, data } = caseNamed(name);
   const study = {
     replicates,
@@ -51,7 +51,7 @@ describe.skipIf(!hasShared)("on the shared data", () => {
     test.each(NAMES)(
       "%s: estimates, standard errors and likelihood are right, with half of saemix's spread",
       async (name) => {
-        const fits = await fit(on.engine, name, {});
+        const fits = await fitsOf(on.engine, name, {});
         expectMaximumLikelihood(name, fits);
         expectInference(name, fits);
         const { terms } = caseNamed(name);
@@ -94,7 +94,7 @@ describe.skipIf(!hasShared)("on the shared data", () => {
         const [chains, replicates] = engine === "cpu" ? [undefined, 100] : [4, 40];
         expectMaximumLikelihood(
           name,
-          await fit(on.engine, name, { sampler: "rwm", chains, inference: false }, replicates),
+          await fitsOf(on.engine, name, { sampler: "rwm", chains, inference: false }, replicates),
         );
       },
     );
@@ -105,7 +105,7 @@ describe.skipIf(!hasShared)("on the shared data", () => {
       test.each(["laplace", "mala"])(
         "yield-soil-nitrogen by %s: estimates and inference are right",
         async (sampler) => {
-          const fits = await fit(on.engine, "yield-soil-nitrogen", { sampler }, 5);
+          const fits = await fitsOf(on.engine, "yield-soil-nitrogen", { sampler }, 5);
           expectMaximumLikelihood("yield-soil-nitrogen", fits);
           expectInference("yield-soil-nitrogen", fits);
         },

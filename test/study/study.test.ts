@@ -35,8 +35,8 @@ test.each([
   [
     OU,
     "deconvolution",
-    "deconvolve",
-    '8:21: methods.adaptive.type: Unknown value "deconvolve". Did you mean "deconvolution"?',
+    "deconvoluton",
+    '8:21: methods.adaptive.type: Unknown value "deconvoluton". Did you mean "deconvolution"?',
   ],
   [OU, "kappa: 0.3", "kappa: 0,3", '8:45: Unknown key "3". Write decimals with a point.'],
   [OU, "0.039", "-1", "4:10: model.alpha: This must be more than 0, not -1."],
@@ -75,7 +75,7 @@ test.each([
     "8:3: These correlations contradict each other",
   ],
   [NLME, "  predict: Ymax", "  define: { a: b, b: a }\n  predict: a + Ymax", "3:22: a is defined in terms of itself."],
-])("mistake %#: %3$s", (study, right, wrong, message) => {
+])("mistake %# is located and explained", (study, right, wrong, message) => {
   expect(() => studyOf(study.replace(right, wrong))).toThrow(/^\d/.test(message) ? `study.yaml:${message}` : message);
 });
 

@@ -68,6 +68,8 @@ export class Inference {
     for (const name of [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)])
       terms[name] = new Float64Array(batch).fill(Number.NaN);
     const effects = effectsOf(model);
+    const draws = dataset.subjects * chains * this.draws;
+    const hasReplication = dataset.origin.frame.groups.some(({ rows }) => rows > model.effects);
     for (let i = 0; i < batch; i++) {
       if (outcome.status[i] !== 0) continue;
       const [loglik, laplace, ...squaredModes] = likelihoodOf(i);
@@ -85,7 +87,7 @@ export class Inference {
         shrinkage,
         valueFor: ({ name }: { name: string }) => terms[name][i],
       };
-      const { errors, note } = standardErrors(model, scales, fit, dataset.subjects * chains * this.draws);
+      const { errors, note } = standardErrors(model, scales, { ...fit, draws, hasReplication });
       for (const [name, error] of errors) terms[`se_${name}`][i] = error;
       if (note) outcome.notes.set(i, note);
     }

@@ -11,12 +11,16 @@ export interface Fit {
   valueFor(term: ModelTerm): number;
   /** The share of each effect's variance that its conditional modes lack. */
   shrinkage: number[];
+  /** How many draws the sums rest on, over all subjects. */
+  draws: number;
+  /** Whether subjects have more rows than effects. If not, the error can hide any sd. */
+  hasReplication: boolean;
 }
 
 /** How many Monte Carlo errors the information must clear, in every direction, to count as positive. */
 const MARGIN = 3;
 /** The same for float32's rounding, as a share of the complete information. */
-const ROUNDING = 1e-5;
+const ROUNDING = 1e-4;
 /** Past this shrinkage an sd may be too near 0 to have a standard error, while the other terms keep theirs. */
 const BOUNDARY_SHRINKAGE = 0.6;
 /** Two terms whose scores correlate more than this cannot be told apart. */
@@ -28,19 +32,14 @@ const FARTHEST_FROM_MAXIMUM = 1.5;
 
 export const informationWords = ({ size }: Model): number => size * (size + 2);
 
-/** Inverts the observed information in float64. `draws` counts the draws behind it, over all subjects. */
-export function standardErrors(
-  model: Model,
-  scales: Scales,
-  fit: Fit,
-  draws: number,
-): { errors: Map<string, number>; note?: string } {
+/** Inverts the observed information in float64. */
+export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors: Map<string, number>; note?: string } {
   const triangle = (model.size * (model.size + 1)) / 2;
   const at = (a: number, b: number): number => (a < b ? at(b, a) : (a * (a + 1)) / 2 + b);
   const complete = (a: number, b: number): number => fit.sums[at(a, b)];
   const missing = (a: number, b: number): number => fit.sums[triangle + at(a, b)];
   // A variance from n draws has a relative error of √(2/n) for a normal score, and √(14/n) for a squared one.
-  const noise = (index: number): number => Math.sqrt(MARGIN * Math.sqrt((index < model.sdTerms ? 2 : 14) / draws));
+  const noise = (index: number): number => Math.sqrt(MARGIN * Math.sqrt((index < model.sdTerms ? 2 : 14) / fit.draws));
 
   const factorOf = (terms: ModelTerm[], strict: boolean): Float64Array | number =>
     cholesky(terms.length, (i, j) => {
@@ -71,7 +70,7 @@ export function standardErrors(
       (b) => b !== a && isInformed(b) && observed(a, b) ** 2 > CONFOUNDED ** 2 * observed(a, a) * observed(b, b),
     );
   const isSetAside = (term: ModelTerm): boolean =>
-    term.index >= model.sdTerms && isAtBoundary(term) && !isConfounded(term);
+    fit.hasReplication && term.index >= model.sdTerms && isAtBoundary(term) && !isConfounded(term);
   const terms = typeof factorOf(free, true) === "number" ? free.filter((term) => !isSetAside(term)) : free;
   const [strict, factor] = [factorOf(terms, true), factorOf(terms, false)];
   if (typeof strict === "number" || typeof factor === "number") {

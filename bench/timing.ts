@@ -39,6 +39,6 @@ export async function throughput(engine: Engine, study: string): Promise<number>
 
 /** Seconds for `ranef run`, from the start of its process to its end. */
 export function commandSeconds(study: string, engine: string): Promise<number> {
-  const command = [join(ROOT, "dist/cli/main.js"), "run", join(ROOT, "studies", study), "--engine", engine, "--out"];
+  const command = [join(ROOT, "dist/ranef.js"), "run", join(ROOT, "studies", study), "--engine", engine, "--out"];
   return medianOfThree((out) => execFileSync(process.execPath, [...command, out], { stdio: "ignore" }));
 }

@@ -21,6 +21,7 @@ const studyOptions = (command: Argv) =>
 // Each command loads its code when it runs, so that --help answers at once.
 const parser = yargs(hideBin(process.argv))
   .scriptName("ranef")
+  .locale("en")
   .usage("Simulation studies of mixed-effects models, on the GPU or the CPU.\n\nUsage: $0 <command>")
   .command(
     "run <study>",

@@ -25,7 +25,8 @@ function cell(measures: Measure[] | undefined, name: string): string {
   return found ? withError(found.value, found.mcse) : "";
 }
 
-const usable = (measures: Measure[] | undefined): string => `${measures?.[0].n ?? ""}`;
+const usable = (measures: Measure[] | undefined, name = "mean"): string =>
+  `${measures?.find(({ measure }) => measure === name)?.n ?? ""}`;
 
 export function formatSummary(study: Study, summaries: Summary[]): string {
   const byMethod = study.family.summaryRows === "methods";
@@ -61,14 +62,21 @@ function termRows(study: Study, { scenario, method, terms }: Summary): string {
   const names = [...HEADINGS.keys()].filter(
     (name) => name === "mean" || measured.some(({ measure }) => measure === name),
   );
+  const head = names.map((name) => HEADINGS.get(name) ?? name);
+  const counts = names.includes("model_se") ? { mean: "n", model_se: "n with SE" } : { mean: "n" };
   const rows = [...terms].map(([term, measures]) => [
     term,
     ...names.map((name) => cell(measures, name)),
-    usable(measures),
+    ...Object.keys(counts).map((name) => usable(measures, name)),
   ]);
   const levels = levelsOf(study, scenario).map((level, i) => `${study.axes[i].key} = ${level}`);
   const title = formatTable([[`Method ${method}`, ...levels].join(", ")], []);
-  return `${title}\n${formatTable(["term", ...names.map((name) => HEADINGS.get(name) ?? name), "n"], rows, 1)}`;
+  if (scenario.replicates === 1) {
+    // One fit has no Monte Carlo error, and its mean is its estimate.
+    const single = [...terms].map(([term, measures]) => [term, cell(measures, "mean"), cell(measures, "model_se")]);
+    return `${title}\n${formatTable(["term", "estimate", names.includes("model_se") ? "SE" : ""], single, 1)}`;
+  }
+  return `${title}\n${formatTable(["term", ...head, ...Object.values(counts)], rows, 1)}`;
 }
 
 /** What the user should know in reading the summary, each thing once. */

@@ -15,10 +15,12 @@ export interface EngineOptions {
 /** `auto` takes a hardware GPU that passes its self-test, and the cpu engine otherwise. */
 export async function openEngine(name: EngineName | "auto", options: EngineOptions = {}): Promise<Engine> {
   if (name === "gpu") return openGpu(options);
-  const loading = import("./wasm/engine.ts");
-  const hasGpu = name === "auto" && (await surveyAdapters()).kind === "hardware";
-  const gpu = hasGpu ? await openGpu(options).catch(() => undefined) : undefined;
-  return gpu ?? new (await loading).WasmEngine(options.threads);
+  // The threads start while the search goes on, since each takes about as long as a small study.
+  const survey = name === "auto" ? surveyAdapters() : undefined;
+  const cpu = new (await import("./wasm/engine.ts")).WasmEngine(options.threads);
+  const gpu = (await survey)?.kind === "hardware" ? await openGpu(options).catch(() => undefined) : undefined;
+  if (gpu) await cpu.close();
+  return gpu ?? cpu;
 }
 
 async function openGpu({ lanes }: EngineOptions): Promise<Engine> {

@@ -4,6 +4,7 @@ import { parseModule } from "./wgsl/parse.ts";
 import type { Module, SourceFile, Variable } from "./wgsl/syntax.ts";
 
 const resolve = createRequire(import.meta.url).resolve;
+const loaded = new Map<string, SourceFile>();
 const shaders = new Map<string, Shader>();
 
 /** Files under shaders/, the files that their `// Uses` lines name, and the code generated for one study. */
@@ -43,9 +44,10 @@ export function withFiles(files: SourceFile[], names: string[]): SourceFile[] {
   const all = new Map(files.map((file) => [file.name, file]));
   const wanted = new Set(names);
   for (const name of wanted) {
-    const text = readFileSync(resolve(`#shaders/${name}`), "utf8");
-    all.set(name, { name, text });
-    for (const used of /^\/\/ Uses (.*)$/m.exec(text)?.[1].match(/[\w/-]+\.wgsl/g) ?? []) wanted.add(used);
+    const file = loaded.get(name) ?? { name, text: readFileSync(resolve(`#shaders/${name}`), "utf8") };
+    loaded.set(name, file);
+    all.set(name, file);
+    for (const used of /^\/\/ Uses (.*)$/m.exec(file.text)?.[1].match(/[\w/-]+\.wgsl/g) ?? []) wanted.add(used);
   }
   return [...all.values()];
 }

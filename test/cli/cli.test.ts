@@ -8,7 +8,7 @@ import { column, hasShared, newFolder, ROOT, readRows, sharedData, where, writeF
 
 function ranef(...args) {
   const cwd = newFolder();
-  return { cwd, ...spawnSync(process.execPath, [join(ROOT, "dist/cli/main.js"), ...args], { cwd, encoding: "utf8" }) };
+  return { cwd, ...spawnSync(process.execPath, [join(ROOT, "dist/ranef.js"), ...args], { cwd, encoding: "utf8" }) };
 }
 
 const study = (name) => join(ROOT, "studies", name);

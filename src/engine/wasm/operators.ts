@@ -27,6 +27,8 @@ const isFloat = ({ type }: Operand): boolean => type === "f32" || type === "floa
 
 /** Applies a scalar function along vectors, repeating any scalar argument. */
 export function componentwise(values: Value[], apply: (operands: Operand[]) => Operand): Value {
+  if (values.every(({ type }) => type.kind === "scalar"))
+    return scalarValue(apply(values.map(({ parts }) => parts[0])));
   const length = Math.max(...values.map((value) => value.parts.length));
   for (const { type } of values) {
     if (type.kind !== "scalar" && !(type.kind === "vector" && type.length === length)) {

@@ -35,8 +35,13 @@ export function childrenOf(type: Type): Type[] {
   return type.kind === "struct" ? type.fields.map((field) => field.type) : Array(type.length).fill(type.element);
 }
 
+const flattened = new WeakMap<Type, (ScalarType | AbstractType)[]>();
+
 export function scalarsOf(type: Type): (ScalarType | AbstractType)[] {
-  return type.kind === "scalar" ? [type.scalar] : childrenOf(type).flatMap(scalarsOf);
+  if (type.kind === "scalar") return [type.scalar];
+  const scalars = flattened.get(type) ?? childrenOf(type).flatMap(scalarsOf);
+  flattened.set(type, scalars);
+  return scalars;
 }
 
 export const zeroValue = (type: Type): Value => ({ type, parts: scalarsOf(type).map((scalar) => constant(scalar, 0)) });
@@ -50,6 +55,7 @@ export function coerceScalar(operand: Operand, type: ScalarType | AbstractType):
 }
 
 export function coerce(value: Value, type: Type): Value {
+  if (value.type === type) return value;
   const scalars = scalarsOf(type);
   if (value.type.kind !== type.kind || value.parts.length !== scalars.length) {
     throw new WgslError(`expected ${describe(type)}, found ${describe(value.type)}`);

@@ -8,10 +8,14 @@ const ADDITIVE = LOOSEST_FIRST.indexOf("+ -");
 const TEMPLATED = new Set(["array", "bitcast", "ptr", "vec2", "vec3", "vec4"]);
 const UNSUPPORTED = new Set(["switch", "continuing", "discard", "override", "const_assert", "_"]);
 
+const parsed = new WeakMap<SourceFile, Declaration[]>();
+
 export function parseModule(files: SourceFile[]): Module {
   const module: Module = new Map();
   for (const file of files) {
-    for (const declaration of new Parser(file).declarations()) {
+    const declarations = parsed.get(file) ?? [...new Parser(file).declarations()];
+    parsed.set(file, declarations);
+    for (const declaration of declarations) {
       if (module.has(declaration.name)) throw new WgslError(`${declaration.name} is declared twice`).at(declaration.at);
       module.set(declaration.name, declaration);
     }

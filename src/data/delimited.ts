@@ -24,10 +24,11 @@ export function parseTable(source: string, file: string): DataTable {
   const layouts = DELIMITERS.map((delimiter) => ({ delimiter, ...usualWidth(split(text, delimiter, SAMPLE)) }));
   const { delimiter, width } = layouts.reduce((best, each) => (each.rows > 1.5 * best.rows ? each : best));
   const rows = split(text, delimiter, 0, file);
-  if (width < 2) throw new InputError(`${file} has no table of two or more columns.`);
+  if (width < 2) throw new InputError(`${file} has no table with a header and rows of numbers.`);
 
   const first = headerIndex(rows, width);
-  const body = rows.slice(first + 1).filter(({ cells }) => !isComment(cells, width));
+  const hasUnits = first + 2 < rows.length && !holdsData(rows[first + 1]);
+  const body = rows.slice(first + (hasUnits ? 2 : 1)).filter(({ cells }) => !isComment(cells, width));
   if (body.length === 0) throw new InputError(`${file} has no rows under its header.`);
   const header = [...rows[first].cells];
   header[0] = header[0].replace(/^#\s*/, "");
@@ -98,8 +99,15 @@ function headerIndex(rows: Row[], width: number): number {
   const fullest = Math.max(...sample.filter(({ cells }) => cells.length === width).map(filled));
   const isFull = (row: Row): boolean =>
     Math.abs(row.cells.length - width) <= 1 && filled(row) >= Math.max(2, fullest - 1);
-  const holdsData = ({ cells }: Row): boolean =>
-    cells.some((cell) => isNumber(cell) || (cell !== "" && isMissing(cell)));
-  const first = sample.findIndex((row, i) => isFull(row) && (i + 1 === rows.length || holdsData(rows[i + 1])));
-  return Math.max(first, 0);
+  // A header may itself start with #, and is then the last such row before the data.
+  const isRemark = (i: number): boolean =>
+    rows[i].cells[0].startsWith("#") && i + 1 < rows.length && !holdsData(rows[i + 1]);
+  return Math.max(
+    sample.findIndex((row, i) => isFull(row) && !isRemark(i)),
+    0,
+  );
+}
+
+function holdsData({ cells }: Row): boolean {
+  return cells.some((cell) => isNumber(cell) || (cell !== "" && isMissing(cell)));
 }

@@ -28,7 +28,16 @@ const TOKEN =
   /\s*(?:(?<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|(?<name>[\p{L}_][\p{L}\p{N}_.]*|`[^`]+`)|(?<text>"[^"]*"|'[^']*')|(?<symbol>\*\*|&&|\|\||[<>=!]=|\S))/uy;
 
 /** Other spellings of operators, among them those that word processors produce. */
-const SYNONYMS: Record<string, string> = { "**": "^", "&&": "&", "||": "|", "−": "-", "×": "*", "≤": "<=", "≥": ">=" };
+const SYNONYMS: Record<string, string> = {
+  "**": "^",
+  "&&": "&",
+  "||": "|",
+  "−": "-",
+  "–": "-",
+  "×": "*",
+  "≤": "<=",
+  "≥": ">=",
+};
 
 // As in R: ^ binds tightest and to the right, so -x^2 is -(x^2), and 2^-1 is allowed.
 const LOOSEST_FIRST = ["|", "&", "!", "< <= > >= == !=", "+ -", "* /", "sign", "^"];

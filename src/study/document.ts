@@ -84,7 +84,7 @@ export class StudyDocument {
   private excerpt(offset: number): string {
     const { line, col } = this.lines.linePos(offset);
     const skipped = Math.max(0, col - 80);
-    const shown = (this.text.split(/\r?\n/)[line - 1] ?? "").slice(skipped, skipped + 120).replace(/\p{Cc}/gu, " ");
+    const shown = (this.text.split("\n")[line - 1] ?? "").slice(skipped, skipped + 120).replace(/\p{Cc}/gu, " ");
     return `  ${shown}\n  ${" ".repeat(col - 1 - skipped)}^`;
   }
 }

@@ -57,7 +57,8 @@ export function readStudy(file: string, overrides: Overrides = {}): Study {
 
 /** `file` names the text in messages, and is what its paths are relative to. */
 export function parseStudy(source: string, file: string, overrides: Overrides = {}): Study {
-  const document = new StudyDocument(file, source);
+  // Text copied from a web page has no-break spaces, which look like the spaces that YAML needs.
+  const document = new StudyDocument(file, source.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "));
   try {
     return studyOf(document.settings, file, overrides);
   } catch (error) {

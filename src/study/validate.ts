@@ -52,6 +52,9 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
       return `Unknown key "${key}".${hint ?? suggestion(key, Object.keys((issue.inst as z.ZodObject).shape))}`;
     }
     case "invalid_type":
+      if (issue.expected === "number" && typeof input === "string" && Number.isFinite(Number(input.trim() || "x"))) {
+        return `Expected a number, but found the text ${shown(input)}. Remove its quotes.`;
+      }
       return input === undefined
         ? "This is required."
         : `Expected ${KINDS[issue.expected] ?? issue.expected}, but found ${shown(input)}.`;

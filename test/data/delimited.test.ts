@@ -28,6 +28,7 @@ test.each([
   ["R's write.csv", '"","id","soil.nitrogen","y"\n"1","a",70,6.75\n"2","a",70,NA\n"3","b",1.5,-0.8\n'],
   ["aligned columns", "#ID   SOIL_NITROGEN      Y\n a     70     6.75\n a     70     .\n b    1.5     -0.8\n"],
   ["a title and empty rows", `Wheat trial,,\n,,\n${CLEAN.replace("NA\n", "\n\n")},,\n`],
+  ["a row of units", CLEAN.replace("\n", "\n,kg/ha,t/ha\n")],
   ["a comment", `# made by hand, 2020\n${CLEAN}# the end\n`],
   ["padding and trailing commas", CLEAN.replaceAll(",", " , ").replaceAll("\n", ",\n")],
 ])("%s", (_, text) => {

@@ -53,7 +53,7 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   const { chains = Math.ceil(DEFAULT_UNITS / subjects), accelerate = method.sampler !== "rwm", inference } = method;
   // Classical SAEM cannot reopen a variance that has collapsed, so it anneals long. Accelerated SAEM can, and a
   // variance held far too wide for long leads it to poor optima.
-  const { annealing = accelerate ? 0.1 : 0.5 } = method;
+  const { annealing = accelerate ? 0.05 : 0.5 } = method;
   const iterations = method.iterations[0] + method.iterations[1];
   checkMemory(setting, chains, [...path, "chains"]);
   if (

@@ -1,7 +1,7 @@
 import { WgslError } from "../wgsl/syntax.ts";
 import { fold } from "./fold.ts";
 import type { Address, Block, Constant, Instruction, Operand, Operation, Register, ScalarType } from "./ir.ts";
-import { flatten, isConstant, LANE } from "./ir.ts";
+import { isConstant, LANE } from "./ir.ts";
 
 const LARGEST_ADDEND = 256;
 
@@ -11,6 +11,7 @@ export class Builder {
   private readonly prologue: Instruction[] = [];
   private readonly invariants = new Map<string, Register>();
   private readonly sums = new Map<Operand, [Operand, number]>();
+  private readonly exits = new WeakMap<Block, number>();
   private body: Instruction[] = [];
   private registers = LANE.id + 1;
   /** What each variable holds, until control flow next merges. */
@@ -60,8 +61,8 @@ export class Builder {
     return target;
   }
 
-  store(address: Address, value: Operand): void {
-    this.body.push({ kind: "store", address, value });
+  store(address: Address, value: Operand, isSpill = false): void {
+    this.body.push({ kind: "store", address, value, isSpill });
   }
 
   declare(value: Operand): Register {
@@ -106,10 +107,13 @@ export class Builder {
   /** A region that `exit` leaves. One that is only left at its end dissolves, so values flow out of it. */
   block(build: (block: Block) => void): void {
     const block: Block = { kind: "block", body: [] };
-    const leaves = (instruction?: Instruction): boolean => instruction?.kind === "exit" && instruction.block === block;
     block.body = this.collect(() => build(block));
-    if (leaves(block.body.at(-1))) block.body.pop();
-    if (flatten(block.body).some(leaves)) {
+    const last = block.body.at(-1);
+    if (last?.kind === "exit" && last.block === block) {
+      block.body.pop();
+      this.countExit(block, -1);
+    }
+    if (this.exits.get(block)) {
       this.body.push(block);
       this.known.clear();
     } else for (const instruction of block.body) this.body.push(instruction);
@@ -117,6 +121,11 @@ export class Builder {
 
   exit(block: Block): void {
     this.body.push({ kind: "exit", block });
+    this.countExit(block, 1);
+  }
+
+  private countExit(block: Block, change: number): void {
+    this.exits.set(block, (this.exits.get(block) ?? 0) + change);
   }
 
   /** Builds knowing no variable's value, and throws the instructions away. */

@@ -2,6 +2,7 @@ import { bitsOf } from "./fold.ts";
 import { laneOf, scalarInstruction, shiftInstruction, swapLanes, vectorInstruction } from "./instructions.ts";
 import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "./ir.ts";
 import { flatten, isConstant, LANE, LANES, PARAMETERS, SPARE_BYTES } from "./ir.ts";
+import { deathsIn, Locals } from "./locals.ts";
 import type { Lowered } from "./lower.ts";
 import { readByLoops } from "./optimise.ts";
 import { Shapes } from "./shapes.ts";
@@ -23,7 +24,7 @@ export function emit({ body, scratchBytes }: Lowered): string {
   const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
   return `(module (import "ranef" "memory" (memory 1 65536 shared))
 (func (export "workgroup") ${parameters.join(" ")} (local $r${LANE.id} i32) (local $mask v128)
-${[...emitter.locals].join(" ")}
+${emitter.locals.declarations.join(" ")}
 ${scratchBytes ? `(memory.fill (local.get $r${PARAMETERS.scratch.id}) (i32.const 0) (i32.const ${scratchBytes}))` : ""}
 (local.set $mask (v128.const i64x2 -1 -1))
 ${emitter.lines.join("\n")}))`;
@@ -34,7 +35,10 @@ type Rejoin = string | undefined;
 
 class Emitter {
   readonly lines: string[] = [];
-  readonly locals = new Set<string>();
+  readonly locals = new Locals();
+  /** The local of each register that is alive, and those that the instructions under way have borrowed. */
+  private readonly homes = new Map<Register, string>();
+  private readonly borrowed: string[] = [];
   private readonly labels = new Map<Block, string>();
   private names = 0;
 
@@ -44,7 +48,13 @@ class Emitter {
   ) {}
 
   sequence(body: Instruction[], rejoin: Rejoin): void {
-    for (const instruction of body) this.instruction(instruction, rejoin);
+    const deaths = deathsIn(body);
+    for (const [index, instruction] of body.entries()) {
+      const earlier = this.borrowed.length;
+      this.instruction(instruction, rejoin);
+      for (const name of this.borrowed.splice(earlier)) this.locals.release(name);
+      for (const register of deaths[index]) this.locals.release(this.homes.get(register) as string);
+    }
   }
 
   private instruction(instruction: Instruction, rejoin: Rejoin): void {
@@ -225,7 +235,7 @@ class Emitter {
   }
 
   private scalar(operand: Operand): string {
-    return isConstant(operand) ? `(i32.const ${operand.value})` : `(local.get $r${operand.id})`;
+    return isConstant(operand) ? `(i32.const ${operand.value})` : this.read(operand);
   }
 
   private vector(operand: Operand): string {
@@ -233,7 +243,7 @@ class Emitter {
       const bits = operand.type === "bool" ? 0 - operand.value : bitsOf(operand);
       return vectorConstant(EACH_LANE.map(() => bits));
     }
-    const local = `(local.get $r${operand.id})`;
+    const local = this.read(operand);
     const stride = this.shapes.of(operand);
     if (stride === "varying" || operand.type === "f32") return local;
     if (operand.type === "bool") return `(i32x4.splat (i32.sub (i32.const 0) ${local}))`;
@@ -241,9 +251,14 @@ class Emitter {
     return `(i32x4.add (i32x4.splat ${local}) ${vectorConstant(EACH_LANE.map((lane) => lane * stride))})`;
   }
 
+  /** The parameters and the lane keep their own names. */
+  private read(register: Register): string {
+    return `(local.get ${this.homes.get(register) ?? `$r${register.id}`})`;
+  }
+
   private set(target: Register, text: string): void {
-    this.locals.add(`(local $r${target.id} ${this.isScalar(target) ? "i32" : "v128"})`);
-    this.lines.push(`(local.set $r${target.id} ${text})`);
+    if (!this.homes.has(target)) this.homes.set(target, this.locals.take(this.isScalar(target) ? "i32" : "v128"));
+    this.lines.push(`(local.set ${this.homes.get(target)} ${text})`);
     // V8 computes a value as late as it can, even inside a loop that reads it. A store holds it here.
     if (this.pinned.has(target) && !this.isScalar(target))
       this.lines.push(`(v128.store ${SPARE} ${this.vector(target)})`);
@@ -254,15 +269,15 @@ class Emitter {
   }
 
   private local(vector: string): string {
-    const name = this.name();
-    this.locals.add(`(local ${name} v128)`);
+    const name = this.locals.take("v128");
+    this.borrowed.push(name);
     this.lines.push(`(local.set ${name} ${vector})`);
     return name;
   }
 
   /** Evaluates a vector now, and returns the text that reads it. */
   private hold(vector: string): string {
-    return vector.startsWith("(local.get $r") ? vector : `(local.get ${this.local(vector)})`;
+    return `(local.get ${this.local(vector)})`;
   }
 }
 
@@ -270,6 +285,6 @@ const vectorConstant = (words: number[]): string => `(v128.const i32x4 ${words.j
 
 /** Whether lanes can leave this region for a block outside it. */
 function escapes(region: Block | Branch): boolean {
-  const inside = flatten([region]);
-  return inside.some((instruction) => instruction.kind === "exit" && !inside.includes(instruction.block));
+  const inside = new Set(flatten([region]));
+  return [...inside].some((instruction) => instruction.kind === "exit" && !inside.has(instruction.block));
 }

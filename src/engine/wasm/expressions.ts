@@ -1,4 +1,11 @@
-import { type Expression, type FunctionDeclaration, located, type Name, WgslError } from "../wgsl/syntax.ts";
+import {
+  type Expression,
+  type FunctionDeclaration,
+  located,
+  type Name,
+  type Variable,
+  WgslError,
+} from "../wgsl/syntax.ts";
 import type { Builder } from "./builder.ts";
 import { constant } from "./fold.ts";
 import { isConstant, type Operand } from "./ir.ts";
@@ -16,10 +23,12 @@ export type Meaning = Value | Place | Pointer;
 /** What an expression needs from the code around it. */
 export interface Context {
   builder: Builder;
+  indexedAtRunTime: Set<Variable>;
   lookUp(name: string): Meaning | Type | FunctionDeclaration | undefined;
   /** The same context without its local names. */
   moduleScope(): Context;
   inline(callee: FunctionDeclaration, args: Meaning[]): Value;
+  /** Copies a value to memory, where it can be indexed at run time. */
   spill(value: Value): Place;
 }
 
@@ -92,7 +101,12 @@ function meaningOf(context: Context, expression: Expression): Meaning {
         const whole = dereferenced(meaningOf(context, expression.base));
         const [index] = valueFor(context, expression.index).parts;
         if (isConstant(index)) return childOf(whole, index.value);
-        return elementOf(context.builder, "parts" in whole ? context.spill(concrete(whole)) : whole, index);
+        return elementOf(
+          context.builder,
+          "parts" in whole ? context.spill(concrete(whole)) : whole,
+          index,
+          context.indexedAtRunTime,
+        );
       }
       case "member":
         return member(context, dereferenced(meaningOf(context, expression.base)), expression.member);

@@ -53,7 +53,8 @@ export type Instruction =
   | { kind: "compute"; target: Register; operation: Operation; args: Operand[] }
   | { kind: "load"; target: Register; address: Address }
   | { kind: "declare" | "assign"; target: Register; value: Operand }
-  | { kind: "store"; address: Address; value: Operand }
+  /** A spill is the only store to its address. */
+  | { kind: "store"; address: Address; value: Operand; isSpill?: boolean }
   | Branch
   | Block
   | { kind: "repeat"; body: Instruction[] }

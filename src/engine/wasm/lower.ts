@@ -4,7 +4,7 @@ import { integerOf, typeOf } from "./expressions.ts";
 import { u32 } from "./fold.ts";
 import { type Instruction, LANE, LANES, PARAMETERS } from "./ir.ts";
 import { hoist, prune } from "./optimise.ts";
-import { type InMemory, NeedsMemory } from "./places.ts";
+import type { InMemory } from "./places.ts";
 import { type Globals, Scope } from "./statements.ts";
 import { packed, scalarValue, sizeOf, type Type, type Value } from "./types.ts";
 
@@ -19,12 +19,12 @@ export interface Lowered {
 export function lower(module: Module, entry: string): Lowered {
   const indexedAtRunTime = new Set<Variable>();
   for (;;) {
-    try {
-      return new EntryPoint(module, indexedAtRunTime).lower(entry);
-    } catch (error) {
-      if (!(error instanceof NeedsMemory)) throw error;
-      indexedAtRunTime.add(error.declaration);
-    }
+    const known = indexedAtRunTime.size;
+    const lowered = new EntryPoint(module, indexedAtRunTime).lower(entry);
+    if (indexedAtRunTime.size > known) continue;
+    prune(lowered.body);
+    hoist(lowered.body);
+    return lowered;
   }
 }
 
@@ -50,10 +50,7 @@ class EntryPoint implements Globals {
       if (size?.join() !== `${LANES}`) throw new WgslError("an entry point needs @workgroup_size(W)");
       this.scope.inline(entry, entry.parameters.map(builtinValue));
     });
-    const body = this.builder.finish();
-    prune(body);
-    hoist(body);
-    return { body, bindings: this.bindings, scratchBytes: this.scratchBytes };
+    return { body: this.builder.finish(), bindings: this.bindings, scratchBytes: this.scratchBytes };
   }
 
   lookUp(name: string): Found {

@@ -13,8 +13,9 @@ export function hoist(body: Instruction[]): void {
     if (instruction.kind === "repeat") {
       const changing = targetsOf(flatten(instruction.body));
       keepOnly(instruction.body, (inner) => {
-        if (inner.kind !== "compute" || inner.args.some((arg) => changing.has(arg))) return true;
-        changing.delete(inner.target);
+        const isPure = inner.kind === "compute" || (inner.kind === "store" && inner.isSpill);
+        if (!isPure || operandsOf(inner).some((operand) => changing.has(operand))) return true;
+        if (inner.kind === "compute") changing.delete(inner.target);
         result.push(inner);
         return false;
       });

@@ -23,13 +23,6 @@ export interface InMemory {
 /** Something that can be assigned: a variable, or a part of one. */
 export type Place = InRegisters | InMemory;
 
-/** Thrown on a run-time index into registers; the compiler starts again with that variable in memory. */
-export class NeedsMemory extends Error {
-  constructor(readonly declaration: Variable) {
-    super(`${declaration.name} is indexed at run time`);
-  }
-}
-
 export function childOf<T extends Place | Value>(whole: T, child: number): T {
   const { type } = whole;
   const length = type.kind === "scalar" ? 0 : type.kind === "struct" ? type.fields.length : type.length;
@@ -47,9 +40,13 @@ export function childOf<T extends Place | Value>(whole: T, child: number): T {
   return { ...whole, type: part, registers: whole.registers.slice(first, first + count) };
 }
 
-export function elementOf(builder: Builder, whole: Place, index: Operand): Place {
+export function elementOf(builder: Builder, whole: Place, index: Operand, indexedAtRunTime: Set<Variable>): Place {
   if (isConstant(index)) return childOf(whole, index.value);
-  if ("registers" in whole) throw new NeedsMemory(whole.declaration);
+  if ("registers" in whole) {
+    // Registers cannot be indexed. This pass goes on only to find more such variables, and the next keeps them in memory.
+    indexedAtRunTime.add(whole.declaration);
+    return childOf(whole, 0);
+  }
   if (!("element" in whole.type)) throw new WgslError(`${describe(whole.type)} cannot be indexed`);
   const { type, address, interleave, readOnly } = whole;
   const stride = strideOf(type.element) * interleave;
@@ -72,9 +69,9 @@ export function read(builder: Builder, place: Place): Value {
   return { type: place.type, parts };
 }
 
-export function write(builder: Builder, place: Place, value: Value): void {
+export function write(builder: Builder, place: Place, value: Value, isSpill = false): void {
   const { parts } = coerce(value, place.type);
   if ("registers" in place) for (const [i, register] of place.registers.entries()) builder.assign(register, parts[i]);
   else if (place.readOnly) throw new WgslError("this binding is read-only");
-  else for (const [i, { address }] of leavesOf(place).entries()) builder.store(address, parts[i]);
+  else for (const [i, { address }] of leavesOf(place).entries()) builder.store(address, parts[i], isSpill);
 }

@@ -45,6 +45,7 @@ interface Exits {
 /** A lexical scope, which lowers the statements inside it. */
 export class Scope implements Context {
   readonly builder: Builder;
+  readonly indexedAtRunTime: Set<Variable>;
   private readonly names = new Map<string, Meaning>();
 
   constructor(
@@ -53,6 +54,7 @@ export class Scope implements Context {
     private readonly exits: Exits = { callers: [] },
   ) {
     this.builder = globals.builder;
+    this.indexedAtRunTime = globals.indexedAtRunTime;
   }
 
   lookUp(name: string): ReturnType<Context["lookUp"]> {
@@ -63,9 +65,9 @@ export class Scope implements Context {
     return new Scope(this.globals);
   }
 
-  spill(value: Value): Place {
+  spill(value: Value, isFinal = true): Place {
     const place = this.globals.allocate(value.type);
-    write(this.builder, place, value);
+    write(this.builder, place, value, isFinal);
     return place;
   }
 
@@ -157,8 +159,8 @@ export class Scope implements Context {
 
   private declare(declaration: Variable): Place {
     const value = load(this, this.initialValue(declaration));
-    const place = this.globals.indexedAtRunTime.has(declaration)
-      ? this.spill(value)
+    const place = this.indexedAtRunTime.has(declaration)
+      ? this.spill(value, false)
       : { type: value.type, registers: value.parts.map((part) => this.builder.declare(part)), declaration };
     this.names.set(declaration.name, place);
     return place;

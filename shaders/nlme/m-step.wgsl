@@ -75,8 +75,8 @@ fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -
       for (var e = 0u; e < DIRECTIONS; e++) { residual -= (*sums)[CURVATURE + triangle(max(d, e), min(d, e))] * stride[e]; }
       let diagonal = (*sums)[CURVATURE + triangle(d, d)];
       stride[d] += select(0.0, residual / diagonal, diagonal > 1e-30);
-      // An sd must stay positive.
-      if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = clamp(stride[d], -0.5, 0.5); }
+      // An sd must stay positive. It may rise by any factor, or 0 would be a trap that noise pushes it into.
+      if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = max(stride[d], -0.5); }
       // Carrying the chains would rush them to the nearest mode, which annealing is there to prevent.
       if (DIRECTION_MOVE[d] >= P && DIRECTION_MOVE[d] < 2u * P && annealing) { stride[d] = 0.0; }
     }
@@ -88,13 +88,17 @@ fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -
 // The relative change in (a^2, b^2), by a weighted regression of squared residuals on the two parts of the variance.
 // With one part, that is the mean of the squared standardised residuals, less 1.
 fn error_change(sums: ptr<function, Statistics>) -> vec2f {
+  const COMBINED = HAS_ADDITIVE && HAS_PROPORTIONAL;
+  let total_weight = (*sums)[ERROR_WEIGHTS] + (*sums)[ERROR_WEIGHTS + 2u];
   var change = vec2f();
-  for (var sweep = 0u; sweep < select(1u, 8u, HAS_ADDITIVE && HAS_PROPORTIONAL); sweep++) {
+  for (var sweep = 0u; sweep < select(1u, 8u, COMBINED); sweep++) {
     for (var i = 0u; i < 2u; i++) {
+      let weight = (*sums)[ERROR_WEIGHTS + 2u * i];
       let residual = (*sums)[ERROR_GRADIENT + i] - (*sums)[ERROR_WEIGHTS + 1u] * change[1u - i];
-      if (FREE[ERROR_TERMS + i]) { change[i] = max(residual / max((*sums)[ERROR_WEIGHTS + 2u * i], 1e-20), -0.99); }
+      // A part that no longer matters stops falling, so that it can come back.
+      let least = select(0.0, select(-1.0, -0.75, COMBINED), weight > 1e-12 * total_weight);
+      if (FREE[ERROR_TERMS + i]) { change[i] = max(residual / max(weight, 1e-30), least); }
     }
   }
-  // A part that is far too small cannot tell how far, so it rises by stages.
-  return select(change, min(change, vec2f(9.0)), HAS_ADDITIVE && HAS_PROPORTIONAL);
+  return change;
 }

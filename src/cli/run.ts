@@ -39,4 +39,7 @@ export async function run(options: Options): Promise<void> {
   console.error(
     `Wrote ${tables.map((table) => `${table}.arrow`).join(", ")} to ${out} in ${(performance.now() / 1000).toFixed(1)} s.`,
   );
+  const failed = ({ failures, scenario }: (typeof summaries)[number]): boolean =>
+    [...failures.values()].reduce((sum, count) => sum + count, 0) === scenario.replicates;
+  if (summaries.every(failed)) process.exitCode = 1;
 }

@@ -27,8 +27,10 @@ export function parseTable(source: string, file: string): DataTable {
   if (width < 2) throw new InputError(`${file} has no table with a header and rows of numbers.`);
 
   const first = headerIndex(rows, width);
-  const hasUnits = first + 2 < rows.length && !holdsData(rows[first + 1]);
-  const body = rows.slice(first + (hasUnits ? 2 : 1)).filter(({ cells }) => !isComment(cells, width));
+  const below = rows.slice(first + (isUnits(rows[first + 1], rows[first + 2]) ? 2 : 1));
+  const body = below.filter((row) => !isComment(row));
+  const silenced = below.filter((row) => isComment(row) && row.cells.length === width).length;
+  const notes = silenced > 0 ? [`Left out ${counted(silenced, "row")} of ${file} starting with #.`] : [];
   if (body.length === 0) throw new InputError(`${file} has no rows under its header.`);
   const header = [...rows[first].cells];
   header[0] = header[0].replace(/^#\s*/, "");
@@ -48,6 +50,7 @@ export function parseTable(source: string, file: string): DataTable {
     body.map(({ cells }) => cells),
     body.map(({ line }) => line),
     delimiter,
+    notes,
   );
 }
 
@@ -89,8 +92,17 @@ function usualWidth(sample: Row[]): { width: number; rows: number } {
 
 const isNumber = (cell: string): boolean => !Number.isNaN(parseNumber(cell));
 
-const isComment = (cells: string[], width: number): boolean =>
-  cells[0].startsWith("#") && (cells.length !== width || !cells.slice(1).some(isNumber));
+/** A spreadsheet's error values start with # too. */
+const isComment = ({ cells: [first] }: Row): boolean => first.startsWith("#") && !/^#(N\/A|[A-Z/0]+[!?])$/.test(first);
+
+/** A row of units has words above most of the next row's numbers. */
+function isUnits(row: Row | undefined, next: Row | undefined): boolean {
+  const above = row?.cells.filter((_, column) => isNumber(next?.cells[column] ?? "")) ?? [];
+  return (
+    above.filter((cell) => !isNumber(cell) && !isMissing(cell)).length > above.filter(isNumber).length &&
+    !(row && isComment(row))
+  );
+}
 
 /** Titles and comments fill few cells. The header is the first row that is about as full as the data. */
 function headerIndex(rows: Row[], width: number): number {
@@ -102,10 +114,14 @@ function headerIndex(rows: Row[], width: number): number {
   // A header may itself start with #, and is then the last such row before the data.
   const isRemark = (i: number): boolean =>
     rows[i].cells[0].startsWith("#") && i + 1 < rows.length && !holdsData(rows[i + 1]);
-  return Math.max(
+  const first = Math.max(
     sample.findIndex((row, i) => isFull(row) && !isRemark(i)),
     0,
   );
+  // Several unnamed columns make a header look like a title, until the row taken for it turns out to hold numbers.
+  const above = rows[first - 1];
+  const isSparseHeader = above?.cells.length === width && filled(above) > width / 2 && holdsData(rows[first]);
+  return isSparseHeader ? first - 1 : first;
 }
 
 function holdsData({ cells }: Row): boolean {

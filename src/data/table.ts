@@ -32,6 +32,8 @@ export class DataTable {
     /** The line of the file on which each row starts. */
     readonly lines: number[],
     private readonly delimiter: string,
+    /** What the user should know of how it was read. */
+    readonly notes: string[],
   ) {}
 
   findColumn(name: string): number | undefined {
@@ -75,7 +77,9 @@ export class DataTable {
   /** Groups the rows by a column of identifiers, in order of first appearance. */
   groupBy(column: number): Map<string, number[]> {
     const groups = new Map<string, number[]>();
-    for (const [row, { [column]: id }] of this.rows.entries()) {
+    for (const [row, cells] of this.rows.entries()) {
+      // A spreadsheet may write one subject as both 1 and 1.0.
+      const id = cells[column].replace(/^(\d+)\.0+$/, "$1");
       if (isMissing(id)) this.fail(row, column, "the subject is missing.");
       if (!groups.get(id)?.push(row)) groups.set(id, [row]);
     }

@@ -55,7 +55,7 @@ export function readTrajectories(table: DataTable, columns: TrajectoryColumns): 
     empty.length > 0
       ? [`Left out ${counted(empty.length, "subject")} with no values: ${empty.slice(0, 10).join(", ")}.`]
       : [];
-  return { step: grid.step, paths, notes };
+  return { step: grid.step, paths, notes: [...table.notes, ...notes] };
 }
 
 function startOf(table: DataTable, { start }: TrajectoryColumns): number {

@@ -85,6 +85,7 @@ export const STATUSES = [
   "effects too widely spread",
   "prediction undefined in simulation",
   "likelihood undefined at the start",
+  "likelihood unbounded",
   "estimate not finite",
 ] as const;
 

@@ -32,7 +32,8 @@ export function measuresOf({ truth, link }: Term, estimates: Float64Array, error
     );
   }
   if (errors) measures.push(rootMeanSquare("model_se", finite(errors)));
-  if (errors && link && truth !== undefined) measures.push(coverage(estimates, errors, truth, link));
+  if (errors && link && truth !== undefined && Number.isFinite(link.apply(truth)))
+    measures.push(coverage(estimates, errors, truth, link));
   return [...measures, median(usable)];
 }
 

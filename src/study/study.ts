@@ -85,7 +85,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
   const scenarioAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
       design?: object;
-      data?: { file?: string };
+      data?: { file?: string; resample?: string };
     };
     const own = settings.data?.file;
     if (own !== undefined && settings.design) {
@@ -93,7 +93,8 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     }
     const data = overrides.data ?? (own === undefined || isAbsolute(own) ? own : join(dirname(file), own));
     if (data !== undefined && !tables.has(data)) tables.set(data, readData(data, overrides.data === undefined));
-    const replicates = overrides.replicates ?? settings.replicates ?? (data === undefined ? 100 : 1);
+    const isRandom = data === undefined || (settings.data?.resample ?? "none") !== "none";
+    const replicates = overrides.replicates ?? settings.replicates ?? (isRandom ? 100 : 1);
     const plan = family.plan(
       { ...(settings as Common), replicates },
       data === undefined ? undefined : tables.get(data),

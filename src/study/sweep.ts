@@ -105,10 +105,12 @@ function pathOf(key: string, base: Settings): string[] {
     const inner = settings[step];
     if (!isSettings(inner)) {
       const [unknown] = rest.split(".");
+      const nearest = suggestion(unknown, keys);
+      const hint = nearest.includes("?") ? nearest : ` Write it in the study first, if only as ${unknown}: {}.`;
       const problem = step
         ? `${[...path, step].join(".")} has no keys of its own.`
         : `There is no ${[...path, unknown].join(".")} to sweep.`;
-      throw new SettingError(["sweep", key], problem + (step ? "" : suggestion(unknown, keys)), "key");
+      throw new SettingError(["sweep", key], problem + (step ? "" : hint), "key");
     }
     path.push(step);
     [rest, settings] = [rest.slice(step.length + 1), inner];

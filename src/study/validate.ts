@@ -20,7 +20,15 @@ export function validate<T>(schema: z.ZodType<T>, settings: unknown): T {
   // A misspelt key also leaves the right one missing.
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
   const path = issue.path as SettingPath;
-  if (issue.code === "unrecognized_keys") throw new SettingError([...path, issue.keys[0]], issue.message, "key");
+  const keyPath = issue.code === "unrecognized_keys" ? [...path, issue.keys[0]] : path;
+  if (/^[^(]*\)/.test(`${keyPath.at(-1)}`)) {
+    throw new SettingError(
+      keyPath,
+      "Inside { } a comma ends a value. Put quotes around the whole law or formula.",
+      "key",
+    );
+  }
+  if (issue.code === "unrecognized_keys") throw new SettingError(keyPath, issue.message, "key");
   throw new SettingError(path, `${path.join(".")}: ${issue.message}`);
 }
 

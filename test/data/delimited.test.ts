@@ -29,6 +29,9 @@ test.each([
   ["aligned columns", "#ID   SOIL_NITROGEN      Y\n a     70     6.75\n a     70     .\n b    1.5     -0.8\n"],
   ["a title and empty rows", `Wheat trial,,\n,,\n${CLEAN.replace("NA\n", "\n\n")},,\n`],
   ["a row of units", CLEAN.replace("\n", "\n,kg/ha,t/ha\n")],
+  ["units that look like data", CLEAN.replace("\n", "\n.,kg/ha,t/ha\n")],
+  ["a row that is commented out", `${CLEAN}#b,1.5,9\n`],
+  ["two unnamed columns", ",,id,soil nitrogen,y\n0,1,a,70,6.75\n1,2,a,70,\n2,3,b,1.5,-0.8\n"],
   ["a comment", `# made by hand, 2020\n${CLEAN}# the end\n`],
   ["padding and trailing commas", CLEAN.replaceAll(",", " , ").replaceAll("\n", ",\n")],
 ])("%s", (_, text) => {

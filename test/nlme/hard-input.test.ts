@@ -172,3 +172,32 @@ test("a fit that is stopped early says so", async () => {
   });
   expect((await run(cpu.engine, study)).replicates[0].note).toMatch(/stopped short of the maximum/);
 });
+
+test.each([
+  ["few chains", { chains: 2 }],
+  ["a start near 0", { start: { sd_Ymax: 1e-6, sd_Xmax: 1e-4 } }],
+])("with %s, no sd is caught at 0", async (_, method) => {
+  const rows = sequence(20).flatMap((site) => {
+    const [level, rise] = [10 + 2 * random.normal(), 1 + 0.5 * random.normal()];
+    return [0, 1, 2, 3].map((dose) => ({ site, dose, y: level + rise * dose + random.normal() }));
+  });
+  const model = {
+    predict: "Ymax + Xmax * dose",
+    parameters: { Ymax: { value: 10, sd: 2 }, Xmax: { value: 1, sd: 0.3 } },
+    error: { additive: 1 },
+  };
+  const fitsBy = async (saem) =>
+    (await run(cpu.engine, { ...studyFor(rows, model), replicates: 50, methods: { saem: { type: "saem", ...saem } } }))
+      .replicates;
+  const [best] = await fitsBy({ chains: 100 });
+  for (const { loglik_laplace } of await fitsBy(method)) expect(best.loglik_laplace - loglik_laplace).toBeLessThan(0.5);
+});
+
+test("rows that make the likelihood unbounded fail the fit, with the reason", async () => {
+  const rows = ROWS.map((row) => ({ ...row, y: (row.y * row.dose) / 10 }));
+  expect(await fitOf(rows, slope("b * dose", { additive: 1, proportional: 0.1 }))).toMatchObject({
+    status: "likelihood unbounded",
+    b: null,
+    note: expect.stringMatching(/Leave out rows/),
+  });
+});

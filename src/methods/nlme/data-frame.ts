@@ -1,5 +1,5 @@
 import { type DataTable, isMissing, parseNumber } from "../../data/table.ts";
-import { counted, InputError } from "../../errors.ts";
+import { counted, InputError, SettingError } from "../../errors.ts";
 import { MOST_SUBJECTS } from "../schema.ts";
 import { byCodePoint, type Column, columnsAt, type Frame, type Group } from "./frame.ts";
 import { MOST_ROWS_PER_SUBJECT } from "./schema.ts";
@@ -35,8 +35,11 @@ class DataFrame implements Frame {
   constructor(
     private readonly table: DataTable,
     ids: number,
-    response: number,
+    private readonly response: number,
   ) {
+    if (ids === response)
+      throw new SettingError(["data", "response"], "The subject and the response are the same column.");
+    this.notes.push(...table.notes);
     const y = table.rows.map((_, row) => table.number(row, response));
     const all = [...table.groupBy(ids)].map(([id, rows]) => ({
       id,
@@ -67,6 +70,8 @@ class DataFrame implements Frame {
   column(name: string, use: "formula" | "covariate"): Column | undefined {
     const index = this.table.findColumn(name);
     if (index === undefined) return undefined;
+    if (index === this.response)
+      throw new SettingError(["data", "response"], `The model uses ${name}, which is its own response.`);
     const column = this.columns.get(name) ?? this.read(index, use);
     this.columns.set(name, column);
     if (use === "covariate" && column.level === "row") this.refuseVarying(index, column);

@@ -72,6 +72,12 @@ function armsOf(design: Design): Arm[] {
     return { name, subjects, rows, cells: new Map(cells), path };
   };
   if (groups.length === 0) return [armOf("", design.subjects, shared, ["design"])];
+  if (design.subjects !== undefined && groups.every(([, { subjects }]) => subjects !== undefined)) {
+    throw new SettingError(
+      ["design", "subjects"],
+      "Every group has its own number of subjects, so this one has no effect.",
+    );
+  }
   return groups.map(([name, { subjects = design.subjects, columns }]) => {
     const path = ["design", "groups", name];
     return armOf(name, subjects, [["group", name], ...shared, ...cellsOf(columns, path)], path);

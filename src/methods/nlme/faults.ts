@@ -18,7 +18,7 @@ export const FAULTS: { status: Status; problem: string }[] = [
   {
     status: "likelihood undefined at the start",
     problem:
-      "the prediction is 0 at the starting values, so a proportional error alone has no variance. Add an additive part, or leave such rows out",
+      "the prediction is 0 at the starting values, so a proportional error alone has no variance. Leave such rows out or, if their responses are not all 0, add an additive part",
   },
   {
     status: "likelihood undefined at the start",

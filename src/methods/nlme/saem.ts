@@ -13,6 +13,11 @@ const MOST_UNITS_IN_ONE_WORKGROUP = 4096;
 /** How long one workgroup may run in a dispatch. */
 const WORKGROUP_SECONDS = 0.1;
 
+/** An additive error that ends below this share of its start is heading for a pole of the likelihood. */
+const COLLAPSED = 1e-12;
+/** Below this, a subject has the misfit that kernels use for no value. */
+const UNDEFINED_LOGLIK = -1e29;
+
 export interface SaemPlan extends Required<Omit<Saem, "model">> {
   model: Model;
   keep: { traces: number; subjects: number };
@@ -91,9 +96,10 @@ export class SaemRunner implements Runner {
       }
     };
     failUnlessFinite(Object.values(outcome.terms));
+    this.failWhereUnbounded(outcome);
     if (this.inference) {
       await this.inference.add(outcome, replicates, estimates);
-      failUnlessFinite([outcome.terms.loglik]);
+      failUnlessFinite([outcome.terms.loglik.map((loglik) => (loglik < UNDEFINED_LOGLIK ? Number.NaN : loglik))]);
     }
     for (const column of Object.values(outcome.terms)) {
       for (let i = 0; i < batch; i++) if (outcome.status[i] !== 0) column[i] = Number.NaN;
@@ -104,6 +110,19 @@ export class SaemRunner implements Runner {
 
   release(): void {
     this.units.workspace.release();
+  }
+
+  private failWhereUnbounded({ terms, status, notes }: Required<Outcome>): void {
+    const { model } = this.units;
+    const error = model.termAt(model.errorTerms);
+    for (let i = 0; error && i < status.length; i++) {
+      if (status[i] !== 0 || terms[error.name][i] > COLLAPSED * error.value) continue;
+      status[i] = statusCode("likelihood unbounded");
+      notes.set(
+        i,
+        `${error.name} fell to 0. Leave out rows whose response and prediction are both exactly 0, such as those before a dose`,
+      );
+    }
   }
 
   private async iterate(batch: number, traced: number, onProgress: (fraction: number) => void): Promise<void> {

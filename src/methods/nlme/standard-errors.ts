@@ -27,6 +27,8 @@ const BOUNDARY_SHRINKAGE = 0.6;
 const CONFOUNDED = 0.95;
 /** An error's part is as good as 0 where it has this little of the information on both. */
 const BOUNDARY_SHARE = 0.01;
+/** An sd whose standard error is this many times itself is at 0, where its interval would cover everything. */
+const WIDEST_ERROR = 2;
 /** A Newton step of more standard errors than this means that SAEM stopped short. */
 const FARTHEST_FROM_MAXIMUM = 1.5;
 
@@ -77,7 +79,7 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
     const { name } = terms[typeof strict === "number" ? strict : (factor as number)];
     return {
       errors: new Map(),
-      note: `no standard errors, because the data do not identify ${name} apart from the other terms`,
+      note: `no standard errors, because the data do not identify ${name} apart from the other terms, or the fit is far from the maximum`,
     };
   }
 
@@ -87,10 +89,14 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
       inverseQuadraticForm(factor, restricted(scales.sensitivities(term.index, fit.terms, fit.valueFor(term)))),
     );
   const errors = new Map(terms.map((term) => [term.name, errorOf(term)]));
+  for (const term of terms) {
+    const isSpread = term.index >= model.sdTerms && (term.index < model.pairTerms || term.index >= model.errorTerms);
+    if (isSpread && errorOf(term) > WIDEST_ERROR * fit.valueFor(term)) errors.delete(term.name);
+  }
   if (Math.sqrt(inverseQuadraticForm(factor, restricted(fit.sums.subarray(2 * triangle)))) > FARTHEST_FROM_MAXIMUM) {
     return { errors, note: "the fit stopped short of the maximum likelihood, so raise iterations or start nearer" };
   }
-  const left = free.filter((term) => !terms.includes(term)).map(({ name }) => name);
+  const left = free.filter(({ name }) => !errors.has(name)).map(({ name }) => name);
   return {
     errors,
     note:

@@ -1,5 +1,5 @@
 // The empirical characteristic function psi(u) = mean_j exp(i u Z_j) at each stop.
-// Uses ou/layout.wgsl, complex.wgsl, lanes.wgsl
+// Uses ou/layout.wgsl, complex.wgsl, finite.wgsl, lanes.wgsl
 //
 // About the middle of the Z, psi is band-limited. So it is tabulated at equal steps of u, where each entry is one
 // rotation away from the last, and is then interpolated anywhere at a cost that does not depend on N.
@@ -16,22 +16,30 @@ var<workgroup> run_sums: array<vec2f, RUN>;
 @compute @workgroup_size(W)
 fn characteristic(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let index = group.y * settings.rows + group.x;
+  let scale = constants[group.y].scale;
   if (group.x == settings.stops) {
-    bands[index] = Band(settings.truth_low, settings.truth_high, settings.truth_centre, settings.truth_spacing, MARGIN);
+    let place = scale * vec3f(settings.truth_low, settings.truth_high, settings.truth_centre);
+    bands[index] = Band(place.x, place.y, place.z, settings.truth_spacing / scale, MARGIN, scale);
     return;
   }
 
   let row = z_row(group.y, group.x);
   let reach = stops[group.x].reach;
   var band = band_of(lane, row, reach);
+  band.scale = scale;
   // The panel that holds the last cut-off may end beyond it.
   let widest_panel = PANEL_PHASE / (band.high - band.low + GROWTH / reach);
   let needed = min(reach + widest_panel, settings.largest_cutoff) / band.spacing + f32(MARGIN + 2u);
-  let fits = needed + f32(MARGIN) < f32(settings.table_capacity);
+  let fits = is_finite(band.high - band.low) && needed + f32(MARGIN) < f32(settings.table_capacity);
   if (fits) { band.table = settings.tables_start + (group.y * settings.stops + group.x) * settings.table_capacity + MARGIN; }
   if (lane == 0u) { bands[index] = band; }
 
-  let entries = agreed(lane, select(0u, u32(needed), fits));
+  tabulate(lane, row, band, select(0u, u32(needed), fits));
+}
+
+// Fills the band's table with psi(n spacing) exp(-i n spacing centre), from n = -MARGIN up.
+fn tabulate(lane: u32, row: u32, band: Band, wanted: u32) {
+  let entries = agreed(lane, wanted);
   for (var first = 0u; first < entries; first += RUN) {
     let count = min(RUN, entries - first);
     sum_phasors(lane, row, band, first, count);
@@ -51,13 +59,14 @@ fn band_of(lane: u32, row: u32, reach: f32) -> Band {
   var low = LARGEST;
   var high = -LARGEST;
   for (var subject = lane; subject < settings.subjects; subject += W) {
-    low = min(low, z[row + subject]);
-    high = max(high, z[row + subject]);
+    let value = z[row + subject];
+    low = min(low, select(-LARGEST, value, is_finite(value)));
+    high = max(high, value);
   }
   low = min_over_lanes(lane, low);
   high = max_over_lanes(lane, high);
   let radius = max(0.5 * (high - low), 1.0 / reach);
-  return Band(low, high, 0.5 * (low + high), PHASE_STEP / radius, NONE);
+  return Band(low, high, 0.5 * (low + high), PHASE_STEP / radius, NONE, 1.0);
 }
 
 // Adds exp(i n spacing (Z - centre)) over all subjects into run_sums, for `count` values of n from `first`.
@@ -108,7 +117,19 @@ fn interpolate(band: Band, u: f32) -> vec2f {
   return psi;
 }
 
-// g(u) exp(-i u about), where g(u) = psi(u) exp(u^2 v / 2) is the Fourier transform of the estimator.
-fn deconvolved(band: Band, noise_variance: f32, u: f32, about: f32) -> vec2f {
-  return exp(0.5 * noise_variance * u * u) * times(interpolate(band, u), phasor(u * (band.centre - about)));
+// Each subject's noise variance at each stop, where they differ.
+@group(0) @binding(20) var<storage, read> noise_variances: array<f32>;
+
+// 1 over the characteristic function of the noise: exp(u^2 v / 2), or for ragged data its harmonic mean over subjects.
+fn gain(stop: u32, u: f32) -> f32 {
+  if (stop == settings.stops) { return 1.0; }
+  if (settings.ragged == 0u) { return exp(0.5 * stops[stop].noise_variance * u * u); }
+  var sum = 0.0;
+  for (var j = 0u; j < settings.subjects; j++) { sum += exp(-0.5 * noise_variances[stop * settings.z_stride + j] * u * u); }
+  return f32(settings.subjects) / sum;
+}
+
+// g(u) exp(-i u about), where g = psi × gain is the Fourier transform of the estimator.
+fn deconvolved(band: Band, stop: u32, u: f32, about: f32) -> vec2f {
+  return gain(stop, u) * times(interpolate(band, u), phasor(u * (band.centre - about)));
 }

@@ -1,18 +1,7 @@
 // Fourier inversion on a grid: f(x) = (1 / pi) Re int_0^m exp(-i u x) g(u) du.
-// Uses ou/characteristic.wgsl
+// Uses ou/characteristic.wgsl, ou/grid.wgsl
 //
 // It has panels of its own, because x may lie far from the data.
-
-struct Grid {
-  start: f32,
-  step: f32,
-  points: u32,
-  // 1 for every pair of the collection, 0 for the chosen one.
-  whole_surface: u32,
-}
-
-@group(0) @binding(17) var<uniform> grid: Grid;
-@group(0) @binding(18) var<storage, read_write> densities: array<f32>;
 
 const BLOCK = 16u * NODES;
 
@@ -31,7 +20,7 @@ fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
   let band = bands[group.y * settings.rows + pair.stop];
   let output = (group.y * select(1u, settings.pairs, grid.whole_surface == 1u) + group.x) * grid.points;
 
-  let farthest = max(grid.start + f32(grid.points - 1u) * grid.step - band.low, band.high - grid.start);
+  let farthest = max(grid_point(grid.points - 1u) * band.scale - band.low, band.high - grid.start * band.scale);
   let panels = ceil(pair.cutoff * (farthest + GROWTH * noise_variance * pair.cutoff) / PANEL_PHASE);
   let width = pair.cutoff / panels;
   let nodes = agreed(lane, select(u32(panels) * NODES, 0u, chosen == NONE));
@@ -41,11 +30,11 @@ fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     for (var i = lane; i < count; i += W) {
       let point = gauss_legendre[i % NODES];
       let u = width * (f32((first + i) / NODES) + point.node);
-      block_terms[i] = Term(u, width * point.weight / PI * deconvolved(band, noise_variance, u, band.centre));
+      block_terms[i] = Term(u, band.scale * width * point.weight / PI * deconvolved(band, pair.stop, u, band.centre));
     }
     workgroupBarrier();
     for (var point = lane; point < grid.points; point += W) {
-      let x = grid.start + f32(point) * grid.step - band.centre;
+      let x = grid_point(point) * band.scale - band.centre;
       var sum = 0.0;
       for (var i = 0u; i < count; i++) { sum += dot(block_terms[i].weighted_g, phasor(block_terms[i].u * x)); }
       if (first > 0u) { sum += densities[output + point]; }

@@ -1,5 +1,6 @@
-// What the kernels of the deconvolution estimator (Dion 2014) share. They run in this order:
-//   simulate → characteristic → panels → transforms → norms → rivals → criterion → choose → density
+// What the estimators of a random effect's density share. Z comes from simulate.wgsl, paths.wgsl or resample.wgsl.
+// The kernels of the deconvolution estimator (Dion 2014) then run in this order:
+//   characteristic → panels → transforms → norms → rivals → criterion → choose → density
 // Workgroup (x, y) does item x of the batch's y-th replicate. Effects, Z and x are measured from an origin near
 // their middle, which keeps phases small. The constants in capitals come from src/methods/ou/resolution.ts.
 
@@ -7,9 +8,8 @@ struct Settings {
   subjects: u32,
   // Distance between the rows of `z`, a multiple of 4.
   z_stride: u32,
-  // 0 where all replicates read the same real data.
-  simulated: u32,
-  bridge_points: u32,
+  // 1 where subjects' Z differ in their noise, as with ragged times.
+  ragged: u32,
   stops: u32,
   // The stops, and one more for the true law where it is known.
   rows: u32,
@@ -20,6 +20,7 @@ struct Settings {
   truth_spacing: f32,
   truth_low: f32,
   truth_high: f32,
+  truth_norm: f32,
   tables_start: u32,
   table_capacity: u32,
   panel_capacity: u32,
@@ -60,6 +61,19 @@ struct Band {
   spacing: f32,
   // The index of the entry for u = 0, or NONE where the table did not fit.
   table: u32,
+  // The replicate's `scale`.
+  scale: f32,
+}
+
+// What one replicate takes the model's constants to be.
+struct Constants {
+  // Z = rate_factor × mean(dX / dt) + inverse_alpha × mean(X)
+  rate_factor: f32,
+  inverse_alpha: f32,
+  // The model's sigma over the replicate's. Z times this has the model's noise, so one collection serves all replicates.
+  scale: f32,
+  // Of Z at the horizon.
+  noise_variance: f32,
 }
 
 struct Score {
@@ -99,7 +113,8 @@ struct Rule {
 @group(0) @binding(6) var<storage, read_write> scores: array<Score>;
 @group(0) @binding(7) var<storage, read_write> choices: array<Choice>;
 @group(0) @binding(8) var<storage, read> gauss_legendre: array<QuadraturePoint>;
+@group(0) @binding(9) var<storage, read> constants: array<Constants>;
 
 fn z_row(replicate: u32, stop: u32) -> u32 {
-  return (replicate * settings.simulated * settings.stops + stop) * settings.z_stride;
+  return (replicate * settings.stops + stop) * settings.z_stride;
 }

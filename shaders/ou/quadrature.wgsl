@@ -92,7 +92,7 @@ fn transforms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     let width = edges[edge + 1u] - edges[edge];
     let point = gauss_legendre[node % NODES];
     let u = edges[edge] + width * point.node;
-    let value = sqrt(width * point.weight / PI) * deconvolved(band, stop.noise_variance, u, 0.0);
+    let value = sqrt(width * point.weight / PI) * deconvolved(band, group.x, u, 0.0);
     let index = row_start(group.y, group.x) + node * NODE_WORDS;
     g[index] = value.x;
     g[index + W] = value.y;

@@ -20,7 +20,11 @@ fn norms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
   let own = row_start(group.y, pair.stop);
   score.squared_norm = compare(window, own, own).x;
   if (settings.rows > settings.stops) {
-    score.ise = compare(window, own, row_start(group.y, settings.stops)).y + pair.squared_bias;
+    let truth = row_start(group.y, settings.stops);
+    let scale = constants[group.y].scale;
+    var squared_bias = pair.squared_bias;
+    if (scale != 1.0) { squared_bias = settings.truth_norm / scale - compare(window, truth, truth).x; }
+    score.ise = compare(window, own, truth).y + squared_bias;
   }
   scores[group.y * settings.pairs + index] = score;
 }

@@ -1,5 +1,5 @@
 // Exact simulation of Z in the model dX = (phi - X / alpha) dt + sigma dW.
-// Uses ou/layout.wgsl, law.wgsl
+// Uses ou/resample.wgsl, law.wgsl
 //
 // After n steps Z = phi + sqrt(v) S(n) / n, where S is the running sum of the path's standardised innovations and
 // v is the noise variance of one step. So the path need not be stepped: S is drawn by bisection, as a Brownian
@@ -18,35 +18,41 @@ struct BridgePoint {
   z_scale: f32,
 }
 
-@group(0) @binding(10) var<uniform> key: vec4u;
-@group(0) @binding(11) var<storage, read> replicates: array<u32>;
 @group(0) @binding(12) var<storage, read> bridge: array<BridgePoint>;
+@group(0) @binding(19) var<uniform> bridge_points: u32;
 
-const EFFECT = 0u;
-const INNOVATION = 1u;
-
+// Slot 0 holds S(0) = 0, and each other slot the latest point at one depth of the bisection.
 // A lane takes four subjects, because Threefry gives four words.
+alias Sums = array<vec4f, BRIDGE_SLOTS>;
+
+fn draw_four(purpose: u32, first_component: u32, replicate: u32, quartet: u32) -> vec4f {
+  var values = vec4f();
+  for (var j = 0u; j < 4u; j++) {
+    var stream = open_stream(key, purpose, replicate, 4u * quartet + j, 0u);
+    values[j] = draw_from_law(&stream, first_component);
+  }
+  return values;
+}
+
+fn draw_point(point: BridgePoint, sums: ptr<function, Sums>, replicate: u32, quartet: u32) -> vec4f {
+  let bits = threefry(key, vec4u(INNOVATION, replicate, quartet, point.step));
+  let left = (*sums)[point.left_slot];
+  let line = left + point.right_weight * ((*sums)[point.right_slot] - left);
+  let sum = line + point.sd * vec4f(normals_from(bits.xy), normals_from(bits.zw));
+  (*sums)[point.slot] = sum;
+  return sum;
+}
+
 @compute @workgroup_size(W)
 fn simulate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let quartet = group.x * W + lane;
   if (4u * quartet >= settings.subjects) { return; }
   let replicate = replicates[group.y];
-
-  var phi = vec4f();
-  for (var j = 0u; j < 4u; j++) {
-    var stream = open_stream(key, EFFECT, replicate, 4u * quartet + j, 0u);
-    phi[j] = draw_from_law(&stream, 0u);
-  }
-
-  // Slot 0 holds S(0) = 0, and each other slot the latest point at one depth of the bisection.
-  var sums = array<vec4f, BRIDGE_SLOTS>();
-  for (var i = 0u; i < settings.bridge_points; i++) {
+  let phi = draw_four(EFFECT, 0u, replicate, quartet);
+  var sums = Sums();
+  for (var i = 0u; i < bridge_points; i++) {
     let point = bridge[i];
-    let bits = threefry(key, vec4u(INNOVATION, replicate, quartet, point.step));
-    let left = sums[point.left_slot];
-    let line = left + point.right_weight * (sums[point.right_slot] - left);
-    let sum = line + point.sd * vec4f(normals_from(bits.xy), normals_from(bits.zw));
-    sums[point.slot] = sum;
+    let sum = draw_point(point, &sums, replicate, quartet);
     if (point.stop != NONE) {
       let first = z_row(group.y, point.stop) + 4u * quartet;
       for (var j = 0u; j < 4u; j++) { z[first + j] = phi[j] + point.z_scale * sum[j]; }

@@ -43,17 +43,18 @@ export function formatSummary(study: Study, summaries: Summary[]): string {
   return [...tables, [...legend, ...more].join(" ")].filter(Boolean).join("\n\n");
 }
 
-/** The mean of each term, with a row for each scenario and method. */
+/** A row for each scenario and method: its MISE, and the means of its other terms, which differ between methods. */
 function methodRows(study: Study, summaries: Summary[]): string {
-  const names = [...new Set(summaries.flatMap(({ terms }) => [...terms.keys()]))];
-  const labels = [...study.axes.map(({ key }) => key), "method"];
-  const rows = summaries.map(({ scenario, method, terms }) => [
-    ...levelsOf(study, scenario),
-    method,
-    ...names.map((name) => cell(terms.get(name), "mean")),
-    usable([...terms.values()][0]),
-  ]);
-  return formatTable([...labels, ...names.map((name) => (name === "ise" ? "MISE" : name)), "n"], rows, labels.length);
+  const hasTruth = summaries.some(({ terms }) => terms.has("ise"));
+  const rows = summaries.map(({ scenario, method, terms }) => {
+    const means = [...terms]
+      .filter(([name]) => name !== "ise")
+      .map(([name, [mean]]) => `${name} ${withError(mean.value, 0)}`);
+    const mise = hasTruth ? [cell(terms.get("ise"), "mean")] : [];
+    return [...levelsOf(study, scenario), method, ...mise, usable([...terms.values()][0]), means.join(", ")];
+  });
+  const others = summaries.some(({ scenario }) => scenario.replicates > 1) ? "means of the other terms" : "terms";
+  return formatTable([...study.axes.map(({ key }) => key), "method", ...(hasTruth ? ["MISE"] : []), "n", others], rows);
 }
 
 /** Every measure of one method in one scenario, with a row for each term. */

@@ -8,14 +8,20 @@ export interface TrajectoryColumns {
   start?: number;
 }
 
-/** Paths on the grid 0, step, 2 step, …, each beginning with X(0). */
+/** One subject's observations. Its times increase from 0, which is its start. */
+export interface Path {
+  times: Float64Array;
+  values: Float64Array;
+}
+
 export interface Trajectories {
-  step: number;
-  paths: Float64Array[];
+  paths: Path[];
+  /** Set where all subjects have the same, equally spaced times. */
+  step?: number;
   notes: string[];
 }
 
-/** Times may be rounded, as 0.333 and 0.667 are, by this share of a step. */
+/** Equally spaced times may be rounded, as 0.333 and 0.667 are, by this share of a step. */
 const TIME_TOLERANCE = 0.02;
 
 /** One subject's cells, in order of time. */
@@ -26,55 +32,54 @@ interface Series {
 
 /** Reads a wide file (a column for each time) or, where `time` is named, a long one. */
 export function readTrajectories(table: DataTable, columns: TrajectoryColumns): Trajectories {
-  const paths: Float64Array[] = [];
-  const empty: string[] = [];
-  let grid: { id: string; times: number[]; step: number } | undefined;
+  const paths: Path[] = [];
+  const short: string[] = [];
+  let [missing, unstarted] = [0, 0];
   for (const { id, cells } of columns.time || columns.response
     ? longSeries(table, columns)
     : wideSeries(table, columns)) {
-    const values = cells.map(({ row, column }) => table.number(row, column));
-    if (values.every(Number.isNaN)) {
-      empty.push(id);
-      continue;
+    const [times, values]: number[][] = [[], []];
+    for (const { row, column, time } of cells) {
+      const value = table.number(row, column);
+      if (Number.isNaN(value)) continue;
+      if (time === times.at(-1)) table.fail(row, column, `subject ${id} has two values at time ${time}.`);
+      if (time < 0 && columns.start !== undefined)
+        table.fail(row, column, `subject ${id} has a value before time 0, its start.`);
+      times.push(time);
+      values.push(value);
     }
-    const gap = cells[values.findIndex(Number.isNaN)];
-    if (gap) table.fail(gap.row, gap.column, `subject ${id} has no value at time ${gap.time}. Paths must be complete.`);
-    const times = cells.map(({ time }) => time);
-    grid ??= { id, times, step: commonStep(table, id, times) };
-    const { times: expected, step } = grid;
-    if (
-      times.length !== expected.length ||
-      times.some((time, i) => Math.abs(time - expected[i]) > TIME_TOLERANCE * step)
-    ) {
-      table.fail(cells[0].row, undefined, `subject ${id} is not observed at the same times as subject ${grid.id}.`);
+    missing += cells.length - times.length;
+    if (times[0] > 0 && columns.start !== undefined) {
+      times.unshift(0);
+      values.unshift(columns.start);
     }
-    paths.push(Float64Array.from(times[0] === 0 ? values : [startOf(table, columns), ...values]));
+    if (times.length < 2) short.push(id);
+    else paths.push({ times: Float64Array.from(times, (time) => time - times[0]), values: Float64Array.from(values) });
+    if (times.length >= 2 && times[0] !== 0) unstarted++;
   }
-  if (!grid) throw new InputError(`${table.file} has no observations.`);
-  const notes =
-    empty.length > 0
-      ? [`Left out ${counted(empty.length, "subject")} with no values: ${empty.slice(0, 10).join(", ")}.`]
-      : [];
-  return { step: grid.step, paths, notes: [...table.notes, ...notes] };
+  if (paths.length === 0) throw new InputError(`${table.file} has no subject with two or more values.`);
+  const notes = [
+    ...table.notes,
+    missing > 0 && `Passed over ${counted(missing, "missing value")}.`,
+    short.length > 0 &&
+      `Left out ${counted(short.length, "subject")} with under two values: ${short.slice(0, 10).join(", ")}.`,
+    unstarted > 0 &&
+      `With no value for time 0 and no data.start, ${counted(unstarted, "path")} began at the first observation.`,
+  ];
+  const step = commonStep(paths);
+  const grid = paths[0].times.map((_, i) => i * (step ?? 0));
+  return {
+    paths: step ? paths.map(({ values }) => ({ times: grid, values })) : paths,
+    step,
+    notes: notes.filter((note) => note !== false),
+  };
 }
 
-function startOf(table: DataTable, { start }: TrajectoryColumns): number {
-  if (start !== undefined) return start;
-  throw new SettingError(["data"], `${table.file} has no values for time 0. Give X(0), as in data: { start: 0 }.`);
-}
-
-function commonStep(table: DataTable, id: string, times: number[]): number {
-  const skipped = times[0] === 0 ? 0 : 1;
-  const steps = times.length - 1 + skipped;
-  const step = times[times.length - 1] / steps;
-  if (!(step > 0)) throw new InputError(`${table.file}: subject ${id} needs an observation after time 0.`);
-  const gaps = times.map((time, i) => Math.abs(time - (times[i - 1] ?? (skipped - 1) * step) - step));
-  if (times.some((time, i) => Math.abs(time - (i + skipped) * step) > TIME_TOLERANCE * step)) {
-    const worst = gaps.reduce((best, gap, i) => (gap > gaps[best] ? i : best), 0);
-    const where = `subject ${id} goes from time ${times[worst - 1] ?? 0} to ${times[worst]}`;
-    throw new InputError(`${table.file}: times must be equally spaced from 0, but ${where}.`);
-  }
-  return step;
+function commonStep(paths: Path[]): number | undefined {
+  const { length } = paths[0].times;
+  const step = paths.reduce((longest, { times }) => Math.max(longest, times[times.length - 1]), 0) / (length - 1);
+  const isOnGrid = (time: number, i: number): boolean => Math.abs(time - i * step) <= TIME_TOLERANCE * step;
+  return paths.every(({ times }) => times.length === length && times.every(isOnGrid)) ? step : undefined;
 }
 
 function* wideSeries(table: DataTable, { subject }: TrajectoryColumns): Generator<Series> {

@@ -25,8 +25,11 @@ export interface Common {
 export interface Family<Settings = unknown> {
   /** The keys that it adds to a study: `model`, `design`, `data`, `methods`, `keep` and any more. */
   shape: z.ZodRawShape;
-  /** Checks one scenario, cheaply, and throws a SettingError for a mistake. `table` holds the real data, if any. */
-  plan(settings: Settings & Common, table: DataTable | undefined): Plan;
+  /**
+   * Checks one scenario, cheaply, and throws a SettingError for a mistake. `table` holds the real data, if any, and
+   * `locate` finds a file that the study names.
+   */
+  plan(settings: Settings & Common, table: DataTable | undefined, locate: (file: string) => string): Plan;
   /** How the summary is printed: a row for each method, or a row for each term. */
   summaryRows: "methods" | "terms";
 }
@@ -83,6 +86,7 @@ export interface Job {
 export const STATUSES = [
   "ok",
   "effects too widely spread",
+  "no spread beyond the noise",
   "prediction undefined in simulation",
   "likelihood undefined at the start",
   "likelihood unbounded",

@@ -82,6 +82,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
   const sweep = new Sweep(base, lists);
   const tables = new Map<string, DataTable>();
 
+  const locate = (named: string): string => (isAbsolute(named) ? named : join(dirname(file), named));
   const scenarioAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
       design?: object;
@@ -91,13 +92,14 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     if (own !== undefined && settings.design) {
       throw new SettingError(["data", "file"], "A study has either a design to simulate or a data file, not both.");
     }
-    const data = overrides.data ?? (own === undefined || isAbsolute(own) ? own : join(dirname(file), own));
+    const data = overrides.data ?? (own && locate(own));
     if (data !== undefined && !tables.has(data)) tables.set(data, readData(data, overrides.data === undefined));
     const isRandom = data === undefined || (settings.data?.resample ?? "none") !== "none";
     const replicates = overrides.replicates ?? settings.replicates ?? (isRandom ? 100 : 1);
     const plan = family.plan(
       { ...(settings as Common), replicates },
       data === undefined ? undefined : tables.get(data),
+      locate,
     );
     return { number: index + 1, levels: sweep.levels(index), replicates, plan };
   };

@@ -44,7 +44,7 @@ test("95% intervals cover in the shipped study of 200 subjects", () => {
 
 describe.skipIf(!hasShared)("--data", () => {
   test.each([
-    ["ou-neuronal.yaml", "neuronal.csv.gz", /adaptive .* 41\.903 +148\.15 +0\.08/],
+    ["ou-neuronal.yaml", "neuronal.csv.gz", /adaptive .* m 41\.903, s 148\.15, tau 0\.08/],
     ["wheat.yaml", "yield.csv", /beta_Xmax_soil.nitrogen +-1\.[12]/],
     ["wheat-convergence.yaml", "yield.csv", /Ymax +9\.2/],
     ["wheat-samplers.yaml", "yield.csv", /mjsd_Ymax +0\.04/],

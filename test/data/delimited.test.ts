@@ -103,21 +103,47 @@ test("any text is a table with full rows, or an input error", () => {
 
 const pathsOf = (text, columns = {}) => readTrajectories(parseTable(text, "f"), columns);
 
-test("a column for time 0 gives each subject its start, and `start` does where there is none", () => {
-  expect(pathsOf("id,0,0.5,1\na,7,1,2\nb,8,3,4", { start: 0 })).toMatchObject({
-    step: 0.5,
-    paths: [Float64Array.of(7, 1, 2), Float64Array.of(8, 3, 4)],
+const plain = ({ paths }) => paths.map(({ times, values }) => [[...times], [...values]]);
+
+test("a column for time 0 gives each subject its start, `start` does where there is none, and else the first value", () => {
+  const times = [0, 0.5, 1];
+  expect(plain(pathsOf("id,0,0.5,1\na,7,1,2\nb,8,3,4", { start: 0 }))).toEqual([
+    [times, [7, 1, 2]],
+    [times, [8, 3, 4]],
+  ]);
+  expect(plain(pathsOf("id,0.5,1\na,1,2\nb,3,4", { start: 9 }))).toEqual([
+    [times, [9, 1, 2]],
+    [times, [9, 3, 4]],
+  ]);
+  const unstarted = pathsOf("id,0.5,1\na,1,2\nb,3,4");
+  expect(plain(unstarted)).toEqual([
+    [
+      [0, 0.5],
+      [1, 2],
+    ],
+    [
+      [0, 0.5],
+      [3, 4],
+    ],
+  ]);
+  expect(unstarted.notes).toEqual([expect.stringMatching(/2 paths began at the first observation/)]);
+});
+
+test("rounded times are a regular grid, and a missing value makes the times ragged", () => {
+  expect(pathsOf("id,0,0.333,0.667,1\na,0,1,2,3\nb,0,1,2,3").step).toBe(1 / 3);
+  const ragged = pathsOf("id,0,1,2\na,0,1,2\nb,0,,2\nc,0,,");
+  expect(ragged).toMatchObject({
+    step: undefined,
+    notes: ["Passed over 3 missing values.", "Left out 1 subject with under two values: c."],
   });
-  expect(pathsOf("id,0.5,1\na,1,2\nb,3,4", { start: 9 }).paths).toEqual([
-    Float64Array.of(9, 1, 2),
-    Float64Array.of(9, 3, 4),
+  expect(plain(ragged)[1]).toEqual([
+    [0, 2],
+    [0, 2],
   ]);
 });
 
 test.each([
-  ["id,0.5,1\na,1,2\nb,3,4", /no values for time 0/],
-  ["id,0,1,3,4\na,0,1,2,3\nb,0,1,2,3", /equally spaced from 0, but subject a goes from time 1 to 3/],
-  ["id,0,1,2\na,0,1,2\nb,0,,2", /line 3, column "1": subject b has no value at time 1/],
+  ["id,0,1,1\na,0,1,2\nb,0,1,2", /line 2, column "1": subject a has two values at time 1/],
   ["id,0,1,2\na,0,1,2\na,0,1,2", /line 3, column "id": subject a already has a path, on line 2/],
   ["id,t,x\n1,0,1\n1,1,2", /No column of f is headed by a time/],
 ])("the trajectories %j are refused", (text, message) => {

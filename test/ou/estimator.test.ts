@@ -1,25 +1,9 @@
 import { expect, test } from "vitest";
 import { onEachEngine } from "../support/engines.ts";
-import { generator, largest, largestGap, sequence, simpson } from "../support/statistics.ts";
+import { largest, largestGap, simpson } from "../support/statistics.ts";
 import { column, run, studyOf, writeFile } from "../support/studies.ts";
 import { transform, zAfter } from "./direct.ts";
-
-function simulatePaths({ subjects, steps, dt, sigma, alpha, effect, start = () => 0 }) {
-  const random = generator(3);
-  const a = Math.exp(-dt / alpha);
-  return sequence(subjects, (j) => {
-    const [phi, path] = [effect(random, j), [start(random)]];
-    for (let i = 0; i < steps; i++)
-      path.push(a * path[i] + phi * alpha * (1 - a) + sigma * Math.sqrt((alpha * (1 - a * a)) / 2) * random.normal());
-    return path;
-  });
-}
-
-const wideFile = (paths, dt) =>
-  writeFile(
-    "paths.csv",
-    [["id", ...paths[0].map((_, i) => i * dt)], ...paths.map((path, j) => [j + 1, ...path])].join("\n"),
-  );
+import { simulatePaths, wideFile } from "./paths.ts";
 
 const studyFor = (paths, { dt, sigma, alpha }, method = {}, effect = undefined) => ({
   model: { type: "ou", sigma, alpha, effect },

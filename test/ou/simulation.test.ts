@@ -52,10 +52,11 @@ onEachEngine((on, name) => {
       },
     ],
   ])("with %s, each pair's mean ISE is under the risk bound, and is its exact risk", async (effect, more) => {
+    // Errors near the largest cut-off are very skewed, so their mean needs many replicates to be near normal.
     const study = talk(effect, {
-      replicates: 400,
+      replicates: 1500,
       methods: { adaptive: methods.adaptive },
-      keep: { criterion: 400 },
+      keep: { criterion: 1500 },
       ...more,
     });
     const { criterion } = await run(on.engine, study);
@@ -77,7 +78,7 @@ onEachEngine((on, name) => {
     const replicates = Uint32Array.from({ length: 20 }, (_, i) => i + 1);
     const job = await plan.start(on.engine);
     const roomy = await job.run(replicates);
-    Object.assign(job.groups[0].kernels.problem.capacity, { entries: 50, panels: 7 });
+    Object.assign(job.fitters[0].fitter.kernels.problem.capacity, { entries: 50, panels: 7 });
     expect(await job.run(replicates)).toEqual(roomy);
     job.release();
   });

@@ -41,7 +41,7 @@ test.each([
   [OU, "kappa: 0.3", "kappa: 0,3", '8:45: Unknown key "3". Write decimals with a point.'],
   [OU, "0.039", "-1", "4:10: model.alpha: This must be more than 0, not -1."],
   [OU, "240", "many", '6:21: design.subjects: Expected a number, but found "many".'],
-  [OU, "  alpha: 0.039\n", "", "1:1: model.alpha: This is required."],
+  [OU, "  alpha: 0.039\n", "", "1:1: model.alpha: This is required to simulate."],
   [OU, "normal", "normla", '5:11: Unknown law "normla". Did you mean "normal"?'],
   [OU, "sd = 1)", "sd = 1", '5:34: Expected ")", but the formula ends.'],
   [OU, "0.00015", "0.007", "6:46: The horizon 0.3 is not a whole number of steps."],

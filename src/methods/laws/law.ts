@@ -26,6 +26,24 @@ function rangeOf(component: Component, z: number): Interval {
   return [at(-1), at(1)];
 }
 
+/** The integral of a component's weighted density times f. */
+function integralOver(component: Component, [from, to]: Interval, f: (x: number) => number): number {
+  const [first, last] = rangeOf(component, 8);
+  const [low, high] = [Math.max(first, from), Math.min(last, to)];
+  return low < high ? component.weight * integrate((x) => densityOf(component, x) * f(x), low, high) : 0;
+}
+
+/** Simpson's rule serves, except near an end of the component, or where it is no wider than the cell. */
+function massOver(component: Component, cell: Interval): number {
+  const [low, high] = cell;
+  const [first, last] = rangeOf(component, 8);
+  const margin = 10 * (high - low);
+  if (low < first + margin || high > last - margin || last - first < 10 * margin)
+    return integralOver(component, cell, () => 1);
+  const sum = densityOf(component, low) + 4 * densityOf(component, (low + high) / 2) + densityOf(component, high);
+  return (component.weight * sum * (high - low)) / 6;
+}
+
 /** A finite mixture, with what the host needs to know of it in float64. */
 export class Law {
   /** In a fixed order, so that a mixture draws the same numbers however it was written. */
@@ -72,17 +90,25 @@ export class Law {
     return sum;
   }
 
-  /** The integral of the squared density. */
-  squaredNorm(): number {
+  /** The integral of the product of two densities. */
+  innerProduct(other: Law): number {
     let sum = 0;
     for (const a of this.components) {
-      for (const b of this.components) {
-        const [[lowA, highA], [lowB, highB]] = [rangeOf(a, 8), rangeOf(b, 8)];
-        const [low, high] = [Math.max(lowA, lowB), Math.min(highA, highB)];
-        if (low < high) sum += a.weight * b.weight * integrate((x) => densityOf(a, x) * densityOf(b, x), low, high);
-      }
+      for (const b of other.components) sum += b.weight * integralOver(a, rangeOf(b, 8), (x) => densityOf(b, x));
     }
     return sum;
+  }
+
+  squaredNorm(): number {
+    return this.innerProduct(this);
+  }
+
+  /** The mass of each of some equal cells, the first of which is centred on `from`. */
+  masses(from: number, step: number, cells: number): Float64Array {
+    return new Float64Array(cells).map((_, i) => {
+      const cell: Interval = [from + (i - 0.5) * step, from + (i + 0.5) * step];
+      return this.components.reduce((sum, component) => sum + massOver(component, cell), 0);
+    });
   }
 
   /** The `components` of shaders/law.wgsl, for draws measured from `origin`. */

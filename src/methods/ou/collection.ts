@@ -1,77 +1,95 @@
 import { SettingError, type SettingPath } from "../../errors.ts";
+import type { Deconvolution } from "./schema.ts";
+import type { Source } from "./source.ts";
 
-export const MOST_PAIRS = 50_000;
+const MOST_PAIRS = 50_000;
 /** In the talk's design the pair (15, 0) lies exactly on τ = T, so bounds need a tolerance. */
 const TOLERANCE = 1e-9;
 /** Squared norms grow like exp(m²v), and float32 ends at exp(88). */
 const LARGEST_EXPONENT = 50;
 
-/** N paths, each observed for so many equal steps, and the model's constants. */
-export interface Sampling {
-  subjects: number;
-  steps: number;
-  step: number;
-  sigma: number;
-  alpha: number;
-}
-
-export interface Pair {
+interface Label {
   k: number;
   l: number;
   m: number;
   s: number;
+}
+
+export interface Pair extends Label {
   tau: number;
   /** τ rounded up to an observation. */
-  step: number;
+  time: number;
   noiseVariance: number;
   /** The penalty when κ = 1. */
   unitPenalty: number;
 }
 
-/** The variance of Z − φ after so many steps: (σ²/τ)(r/2)coth(r/2), with r = δ/α. */
-export function noiseVariance({ step, sigma, alpha }: Sampling, steps: number): number {
-  const half = step / alpha / 2;
-  return ((sigma * sigma) / (steps * step)) * (half / Math.tanh(half));
-}
-
-/** The pairs with m ≤ N and τ ≤ T, ordered by l and then k. `method` is the setting to blame for a bad collection. */
-export function collection(sampling: Sampling, delta: number, method: SettingPath): Pair[] {
-  const { subjects, steps, step, sigma } = sampling;
-  const horizon = steps * step;
-  const refuse = (message: string): never => {
-    throw new SettingError([...method, "delta"], message);
-  };
-  const pairs: Pair[] = [];
-  const mostK = Math.floor(((subjects * sigma) ** 2 / delta) * (1 + TOLERANCE));
-  for (let l = 0; ; l++) {
-    const top = Math.min(mostK, Math.floor((horizon / (delta * 4 ** (l - 1))) * (1 + TOLERANCE)));
-    if (top < 1) break;
-    if (pairs.length + top > MOST_PAIRS)
-      refuse(`The collection has over ${MOST_PAIRS} pairs (m, s). Raise delta, which is ${delta}.`);
-    for (let k = 1; k <= top; k++) {
-      const [m, s, tau] = [Math.sqrt(k * delta) / sigma, 2 ** (1 - l) / sigma, k * delta * 4 ** (l - 1)];
-      const observed = Math.min(Math.max(Math.ceil(tau / step - TOLERANCE), 1), steps);
-      const variance = noiseVariance(sampling, observed);
-      const unitPenalty = (m / subjects) * Math.exp(m * m * variance);
-      if (m * m * variance > LARGEST_EXPONENT) {
-        const problem = `The time step ${rounded(step)} is too long beside alpha: the noise in Z overflows the estimator.`;
-        throw new SettingError(["model", "alpha"], `${problem} Keep the step under 25 times alpha.`);
-      }
-      pairs.push({ k, l, m, s, tau, step: observed, noiseVariance: variance, unitPenalty });
-    }
-  }
-  return pairs.length > 0 ? pairs : refuse(whyEmpty(sampling, delta));
-}
+export type Shape = Pick<Deconvolution, "delta" | "m" | "s">;
 
 const rounded = (value: number): number => Number(value.toPrecision(6));
 
-function whyEmpty({ subjects, steps, step, sigma }: Sampling, delta: number): string {
-  const largestDelta = Math.min((subjects * sigma) ** 2, 4 * steps * step);
+const count = (bound: number): number => Math.floor(bound * (1 + TOLERANCE));
+
+/** The pairs of a method, ordered by l and then k. `method` is the setting to blame for a bad collection. */
+export function collection(source: Source, shape: Shape, method: SettingPath): Pair[] {
+  return labelsOf(source, shape, method).map((label) => {
+    const { m, s } = label;
+    const tau = Number(((m / s) ** 2).toPrecision(14));
+    const time = source.roundUp(tau);
+    const noiseVariance = source.noiseVariance(time, m);
+    if (m * m * noiseVariance > LARGEST_EXPONENT) {
+      const problem = "The noise in Z overflows the estimator.";
+      if (shape.s) throw new SettingError([...method, "s"], `${problem} Keep s × sigma under 7.`);
+      throw new SettingError(["model", "alpha"], `${problem} Keep the time step under 25 times alpha.`);
+    }
+    return { ...label, tau, time, noiseVariance, unitPenalty: (m / source.subjects) * Math.exp(m * m * noiseVariance) };
+  });
+}
+
+function labelsOf(source: Source, { delta, m, s }: Shape, method: SettingPath): Label[] {
+  const { subjects, horizon, sigma } = source;
+  const refuse = (key: string, message: string): never => {
+    throw new SettingError([...method, key], message);
+  };
+  if (m !== undefined) {
+    if (s === undefined) return refuse("m", "A fixed m needs a fixed s too.");
+    if (count(horizon / (m / s) ** 2) < 1)
+      refuse("m", `This pair needs τ = m²/s² = ${rounded((m / s) ** 2)}, but the horizon is ${rounded(horizon)}.`);
+    return [{ k: 1, l: 0, m, s }];
+  }
+  const labels: Label[] = [];
+  const addLevel = (l: number, top: number, unit: number, s: number): void => {
+    if (labels.length + top > MOST_PAIRS)
+      refuse("delta", `The collection has over ${MOST_PAIRS} pairs (m, s). Raise delta, which is ${delta}.`);
+    for (let k = 1; k <= top; k++) labels.push({ k, l, m: Math.sqrt(k * delta) / unit, s });
+  };
+  if (s !== undefined) {
+    addLevel(0, count(horizon / delta), 1 / s, s);
+    return labels.length > 0
+      ? labels
+      : refuse(
+          "delta",
+          `The collection is empty. Lower delta from ${delta} to at most the horizon, ${rounded(horizon)}.`,
+        );
+  }
+  for (let l = 0; count(horizon / (delta * 4 ** (l - 1))) >= 1; l++) {
+    addLevel(
+      l,
+      count(Math.min((subjects * sigma) ** 2 / delta, horizon / (delta * 4 ** (l - 1)))),
+      sigma,
+      2 ** (1 - l) / sigma,
+    );
+  }
+  return labels.length > 0 ? labels : refuse("delta", whyEmpty(source, delta));
+}
+
+function whyEmpty({ subjects, horizon, sigma }: Source, delta: number): string {
+  const largestDelta = Math.min((subjects * sigma) ** 2, 4 * horizon);
   const others = [
     ...((subjects * sigma) ** 2 < delta
       ? [`at least ${Math.ceil(Math.sqrt(delta) / sigma)} subjects, not ${subjects}`]
       : []),
-    ...(4 * steps * step < delta ? [`a horizon of at least ${rounded(delta / 4)}`] : []),
+    ...(4 * horizon < delta ? [`a horizon of at least ${rounded(delta / 4)}`] : []),
   ];
   const advice = `Lower delta from ${delta} to under ${rounded(largestDelta)}, or use ${others.join(" and ")}.`;
   return `The collection of pairs (m, s) is empty: it needs m ≤ N and τ ≤ T. ${advice}`;

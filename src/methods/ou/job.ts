@@ -1,108 +1,73 @@
-import { countKept, type Job, type Outcome, statusCode } from "../family.ts";
-import type { DeconvolutionKernels, DensityGrid } from "./kernels.ts";
-import { type Capacity, NONE } from "./resolution.ts";
-import type { Deconvolution } from "./schema.ts";
-import { criterionRows, curveRows, type KEPT_COLUMNS, type RowsOf, surfaceRows } from "./tables.ts";
+import type { Columns, Job, Outcome } from "../family.ts";
+import type { Fitter, Keep } from "./fitter.ts";
+import type { OuSettings } from "./schema.ts";
 
-type Table = keyof typeof KEPT_COLUMNS;
+type Bands = NonNullable<OuSettings["bands"]>;
 
-export type Keep = Record<Table, number>;
-
-/** The methods that share one set of kernels, by their place in the study. */
-export interface Group {
-  kernels: DeconvolutionKernels;
-  methods: Map<number, Deconvolution>;
+/** A fitter, and the places of its methods in the study. */
+export interface Placed {
+  fitter: Fitter;
+  places: number[];
 }
 
-export class DeconvolutionJob implements Job {
+export class DensityJob implements Job {
   readonly dispatches = 1;
   readonly largestBatch: number;
+  private readonly bandsOf = new Map<Fitter, Columns[]>();
 
   constructor(
-    private readonly groups: Group[],
+    readonly fitters: Placed[],
     private readonly keep: Keep,
-    private readonly grid: DensityGrid,
+    private readonly bands?: Bands,
   ) {
-    this.largestBatch = Math.min(...groups.map(({ kernels }) => kernels.largestBatch(kernels.problem.capacity)));
+    this.largestBatch = Math.min(...fitters.map(({ fitter }) => fitter.largestBatch));
   }
 
   async run(replicates: Uint32Array): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
-    const nulls = (): Float64Array => new Float64Array(replicates.length).fill(Number.NaN);
-    for (const group of this.groups) {
-      for (const method of group.methods.keys()) {
-        const status = new Uint8Array(replicates.length).fill(statusCode("effects too widely spread"));
-        outcomes[method] = { status, terms: { ise: nulls(), m: nulls(), s: nulls(), tau: nulls() }, kept: [] };
-      }
-      // A replicate with an outlying effect needs finer tables than the rest, so it runs again with more room.
-      let pending = Uint32Array.from(replicates.keys());
-      for (let room = group.kernels.problem.capacity; pending.length > 0 && group.kernels.problem.fits(room); ) {
-        for (let done = 0; done < pending.length; ) {
-          const size = group.kernels.largestBatch(room, this.densitiesKept(group, replicates[pending[done]]));
-          const rows = pending.subarray(done, done + size);
-          await this.fit(
-            group,
-            rows.map((row) => replicates[row]),
-            rows,
-            room,
-            outcomes,
-          );
-          done += size;
-        }
-        const [{ status }] = [...group.methods.keys()].map((method) => outcomes[method]);
-        pending = pending.filter((row) => status[row] !== 0);
-        room = { entries: 3 * room.entries, panels: 3 * room.panels };
+    for (const { fitter, places } of this.fitters) {
+      if (this.bands && !this.bandsOf.has(fitter)) this.bandsOf.set(fitter, await bootstrapBands(fitter, this.bands));
+      for (const [method, outcome] of (await fitter.run({ replicates, resampled: false, keep: this.keep })).entries()) {
+        const band = this.bandsOf.get(fitter)?.[method];
+        for (const rows of outcome.kept) if (rows.table === "curves") rows.columns = { ...rows.columns, ...band };
+        outcomes[places[method]] = outcome;
       }
     }
     return outcomes;
   }
 
   release(): void {
-    for (const { kernels } of this.groups) kernels.release();
+    for (const { fitter } of this.fitters) fitter.release();
   }
+}
 
-  private densitiesKept({ kernels }: Group, replicate: number): number {
-    const curves =
-      replicate <= this.keep.surface ? kernels.problem.pairs.length : Number(replicate <= this.keep.curves);
-    return curves * this.grid.points;
-  }
+/** Resamples in a dispatch, which is few enough for any device. */
+const RESAMPLES_AT_ONCE = 100;
 
-  /** Fits some replicates, and writes their results into the given rows of the outcomes. */
-  private async fit(
-    { kernels, methods }: Group,
-    replicates: Uint32Array,
-    rows: Uint32Array,
-    room: Capacity,
-    outcomes: Outcome[],
-  ) {
-    const { problem } = kernels;
-    await kernels.transform(replicates, room);
-    for (const [index, method] of methods) {
-      const { status, terms, kept } = outcomes[index];
-      const choices = await kernels.choose(method);
-      for (let i = 0; i < rows.length; i++) {
-        if (choices.pair[i] === NONE) continue;
-        const [row, pair] = [rows[i], problem.pairs[choices.pair[i]]];
-        status[row] = 0;
-        terms.m[row] = pair.m;
-        terms.s[row] = pair.s;
-        terms.tau[row] = pair.tau;
-        if (problem.truth) terms.ise[row] = choices.ise[i];
-      }
-      const keep = async (table: Table, read: (count: number) => Promise<RowsOf>): Promise<void> => {
-        const count = countKept(replicates, this.keep[table]);
-        if (count === 0) return;
-        const rowsOf = await read(count);
-        for (let i = 0; i < count; i++) {
-          if (choices.pair[i] !== NONE) kept.push({ table, replicate: replicates[i], columns: rowsOf(i) });
-        }
-      };
-      const { grid } = this;
-      await keep("curves", async (count) => curveRows(problem, grid, await kernels.densities(grid, false, count)));
-      await keep("surface", async (count) => surfaceRows(problem, grid, await kernels.densities(grid, true, count)));
-      await keep("criterion", async (count) =>
-        criterionRows(kernels, method.kappa, await kernels.scores(method.kappa, count)),
-      );
+/** For each method, pointwise percentile intervals over resamples of the subjects, each with its own tuning. */
+async function bootstrapBands(fitter: Fitter, { resamples, level }: Bands): Promise<Columns[]> {
+  const curves: Float64Array[][] = [];
+  const keep = { curves: resamples, criterion: 0, surface: 0 };
+  for (let done = 0; done < resamples; ) {
+    const replicates = new Uint32Array(Math.min(fitter.largestBatch, RESAMPLES_AT_ONCE, resamples - done)).map(
+      (_, i) => done + i + 1,
+    );
+    for (const [method, { kept }] of (await fitter.run({ replicates, resampled: true, keep })).entries()) {
+      curves[method] ??= [];
+      curves[method].push(...kept.map(({ columns }) => columns.density as Float64Array));
     }
+    done += replicates.length;
   }
+  return curves.map((own): Columns => {
+    if (own.length === 0) return {};
+    const sorted = Array.from(own[0], (_, point) => Float64Array.from(own, (curve) => curve[point]).sort());
+    const quantiles = (share: number): Float64Array => {
+      const rank = share * (own.length - 1);
+      return Float64Array.from(
+        sorted,
+        (values) => values[Math.floor(rank)] * (1 - (rank % 1)) + values[Math.ceil(rank)] * (rank % 1),
+      );
+    };
+    return { lower: quantiles((1 - level) / 2), upper: quantiles((1 + level) / 2) };
+  });
 }

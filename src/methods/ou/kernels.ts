@@ -1,17 +1,16 @@
 import { type Engine, largestBatch } from "../../engine/engine.ts";
 import type { Fields } from "../../engine/records.ts";
 import { Workspace } from "../../engine/workspace.ts";
-import { bridgeTo } from "./bridge.ts";
+import { type DensityGrid, setGrid } from "./fitter.ts";
 import type { Problem } from "./problem.ts";
-import { type Capacity, deconvolutionShader, QUADRATURE } from "./resolution.ts";
+import { type Capacity, densityShader, NO_SETTINGS, QUADRATURE } from "./resolution.ts";
+import { type Sample, Sampler, zStrideOf } from "./sampler.ts";
 import type { Deconvolution } from "./schema.ts";
+import { needsPaths } from "./source.ts";
 import { squaredBiases, truthTable } from "./truth.ts";
 
-export interface DensityGrid {
-  from: number;
-  to: number;
-  points: number;
-}
+/** An estimated σ stretches the true law's transform, by much less than this. */
+const LARGEST_SCALE = 4;
 
 const STAGES = ["characteristic", "panels", "transforms", "norms", "rivals", "criterion", "choose"];
 
@@ -20,6 +19,7 @@ export class DeconvolutionKernels {
   /** ‖f − f_m‖² by k − 1, where the true law is known. */
   readonly squaredBiases: number[] = [];
   private readonly workspace: Workspace;
+  private readonly sampler: Sampler;
   private readonly truthTable: Float32Array = new Float32Array();
   private readonly settings: Fields;
   private batch = 0;
@@ -29,16 +29,29 @@ export class DeconvolutionKernels {
     private readonly engine: Engine,
     readonly problem: Problem,
   ) {
-    const { source, truth, pairs, stops, rows, largestCutoff, zStride } = problem;
-    const workspace = new Workspace(engine, deconvolutionShader());
+    const { source, truth, pairs, stops, rows, largestCutoff, fineGrid } = problem;
+    const workspace = new Workspace(
+      engine,
+      densityShader(source, ["ou/selection.wgsl", "ou/density.wgsl", "ou/nonnegative.wgsl"]),
+    );
     this.workspace = workspace;
+    this.sampler = new Sampler(
+      workspace,
+      source,
+      stops.map(({ time }) => time),
+      true,
+    );
     this.settings = {
-      ...{ subjects: source.sampling.subjects, z_stride: zStride, stops: stops.length, rows, pairs: pairs.length },
-      ...{ largest_cutoff: largestCutoff, simulated: 0, bridge_points: 0 },
-      ...{ truth_centre: 0, truth_spacing: 0, truth_low: 0, truth_high: 0 },
+      ...NO_SETTINGS,
+      ...{ subjects: source.subjects, z_stride: zStrideOf(source), stops: stops.length, rows, pairs: pairs.length },
+      ...{ largest_cutoff: largestCutoff, ragged: Number("at" in source && source.ragged) },
     };
     if (truth) {
-      const { table, settings } = truthTable(truth, source.origin, largestCutoff);
+      const { table, settings } = truthTable(
+        truth,
+        source.origin,
+        largestCutoff * (needsPaths(source) ? LARGEST_SCALE : 1),
+      );
       this.truthTable = table;
       this.squaredBiases = squaredBiases(
         truth,
@@ -46,23 +59,12 @@ export class DeconvolutionKernels {
       );
       Object.assign(this.settings, settings);
     }
-    if ("key" in source) {
-      const bridge = bridgeTo(
-        source.sampling,
-        stops.map(({ step }) => step),
+    if (fineGrid) {
+      const { from, to, points } = fineGrid;
+      workspace.set(
+        "true_masses",
+        Float32Array.from(truth?.masses(from, (to - from) / (points - 1), points) ?? Array(points).fill(0)),
       );
-      workspace.set("key", source.key);
-      workspace.set("bridge", bridge);
-      workspace.set("components", source.law.records(source.origin));
-      Object.assign(this.settings, { simulated: 1, bridge_points: bridge.length });
-    } else {
-      const z = new Float32Array(stops.length * zStride);
-      for (const [stop, { step }] of stops.entries())
-        z.set(
-          source.zAfter(step).map((value) => value - source.origin),
-          stop * zStride,
-        );
-      workspace.set("z", z);
     }
     const records = problem.records(this.squaredBiases);
     workspace.set("stops", records.stops);
@@ -74,23 +76,25 @@ export class DeconvolutionKernels {
   }
 
   prepare(): Promise<void> {
-    return this.workspace.prepare(this.settings.simulated ? ["simulate", ...STAGES] : STAGES);
+    return this.workspace.prepare([...this.sampler.entries, ...STAGES]);
   }
 
   /** `densities` is the number of density values that each replicate will be asked for at once. */
   largestBatch(capacity: Capacity, densities = 0): number {
-    const words = [...Object.values(this.problem.words(capacity, this.engine.lanes)), densities];
+    const words = [
+      ...Object.values(this.problem.words(capacity, this.engine.lanes)),
+      Math.max(densities, this.problem.fineGrid?.points ?? 0),
+    ];
     return largestBatch(this.engine, words, this.truthTable.length);
   }
 
-  /** Draws Z where it is simulated, and finds each estimator's transform, norm and error. */
-  async transform(replicates: Uint32Array, capacity: Capacity): Promise<void> {
+  /** Draws Z, and finds each estimator's transform, norm and error. */
+  async transform(replicates: Uint32Array, resampled: boolean, capacity: Capacity): Promise<Sample> {
     const { workspace, problem, truthTable } = this;
     const batch = replicates.length;
     this.batch = batch;
     this.criterionKappa = undefined;
     for (const [binding, words] of Object.entries(problem.words(capacity, this.engine.lanes))) {
-      if (binding === "z" && !this.settings.simulated) continue;
       workspace.reserve(binding, batch * words + (binding === "tables" ? truthTable.length : 0));
     }
     workspace.set("tables", truthTable);
@@ -100,14 +104,12 @@ export class DeconvolutionKernels {
       panel_capacity: capacity.panels,
     };
     workspace.set("settings", { ...this.settings, ...room });
-    if (this.settings.simulated) {
-      workspace.set("replicates", replicates);
-      await workspace.dispatch("simulate", this.workgroupsFor(problem.zStride / 4), batch);
-    }
+    const sample = await this.sampler.draw(replicates, resampled);
     await workspace.dispatch("characteristic", problem.rows, batch);
     await workspace.dispatch("panels", 1, batch);
     await workspace.dispatch("transforms", problem.rows, batch);
     await workspace.dispatch("norms", this.workgroupsFor(problem.pairs.length), batch);
+    return sample;
   }
 
   /** The `pair` that a method chooses in each replicate, and its `ise`. */
@@ -125,18 +127,28 @@ export class DeconvolutionKernels {
   }
 
   /** The estimator last chosen, or every estimator, on a grid, for the first replicates of the batch. */
-  async densities({ from, to, points }: DensityGrid, whole: boolean, replicates: number): Promise<Float32Array> {
-    const { workspace, problem } = this;
-    const curves = whole ? problem.pairs.length : 1;
-    const step = (to - from) / (points - 1);
-    workspace.set("grid", { start: from - problem.source.origin, step, points, whole_surface: Number(whole) });
-    workspace.reserve("densities", replicates * curves * points);
-    await workspace.dispatch("density", curves, replicates);
-    return new Float32Array(await workspace.read("densities", replicates * curves * points));
+  async densities(grid: DensityGrid, whole: boolean, replicates: number): Promise<Float32Array> {
+    return new Float32Array(await this.workspace.read("densities", await this.invert(grid, whole, replicates)));
+  }
+
+  /** The `shift` and `factor` that make a density of the estimator last chosen, and that density's `ise`. */
+  async project(): Promise<Record<string, Float64Array>> {
+    await this.invert(this.problem.fineGrid as DensityGrid, false, this.batch);
+    this.workspace.reserve("projections", 3 * this.batch);
+    await this.workspace.dispatch("project", 1, this.batch);
+    return this.workspace.readRecords("projections", this.batch);
   }
 
   release(): void {
     this.workspace.release();
+  }
+
+  /** Returns how many values it leaves in `densities`. */
+  private async invert(grid: DensityGrid, whole: boolean, replicates: number): Promise<number> {
+    const curves = whole ? this.problem.pairs.length : 1;
+    setGrid(this.workspace, grid, this.problem.source.origin, replicates * curves, whole);
+    await this.workspace.dispatch("density", curves, replicates);
+    return replicates * curves * grid.points;
   }
 
   private async findCriterion(kappa: number): Promise<void> {

@@ -2,7 +2,10 @@ import type { Fields } from "../../engine/records.ts";
 import { SettingError, type SettingPath } from "../../errors.ts";
 import type { Interval, Law } from "../laws/law.ts";
 import { collection, type Pair } from "./collection.ts";
+import type { DensityGrid, Setting } from "./fitter.ts";
 import { type Capacity, capacityFor, entriesFor, NODES, NONE, type Stop } from "./resolution.ts";
+import { samplerWords, samplerWork } from "./sampler.ts";
+import type { Deconvolution } from "./schema.ts";
 import type { Source } from "./source.ts";
 import { PANEL_TAIL, TABLE_TAIL } from "./truth.ts";
 
@@ -10,6 +13,11 @@ import { PANEL_TAIL, TABLE_TAIL } from "./truth.ts";
 const MOST_WORDS = 2 ** 25;
 /** Limits assume this many lanes, so that they are the same on every device. */
 const WIDEST_WORKGROUP = 64;
+/** The most that exp(−iux) may turn over [0, m], in radians. */
+const MOST_GRID_PHASE = 1e6;
+/** The fine grid goes this many radians of the slowest ripple beyond the data, in steps of this many of the fastest. */
+const [RIPPLE_PHASE, FINE_PHASE] = [10, 0.08];
+const MOST_FINE_POINTS = 20_000;
 const MOST_TRUTH_ENTRIES = 2 ** 20;
 
 /** One collection on one source of data: what methods with the same Δ have in common. */
@@ -20,43 +28,50 @@ export class Problem {
   /** Enough for nearly every replicate. */
   readonly capacity: Capacity;
 
+  readonly truth?: Law;
+  /** Where a method is nonnegative: a grid that covers the data, and on which the estimates are nearly linear. */
+  readonly fineGrid?: DensityGrid;
+
+  /** The methods all have one collection. `method` is the setting to blame for it. */
   constructor(
     readonly source: Source,
-    readonly truth: Law | undefined,
-    delta: number,
+    { truth, grid }: Setting,
+    methods: Deconvolution[],
     method: SettingPath,
   ) {
-    this.pairs = collection(source.sampling, delta, method);
+    this.truth = truth;
+    this.pairs = collection(source, methods[0], method);
     const stops = new Map<number, Stop>();
-    for (const { step, noiseVariance, m } of this.pairs) {
-      stops.set(step, { step, noiseVariance, reach: Math.max(m, stops.get(step)?.reach ?? 0) });
+    for (const { time, noiseVariance, m } of this.pairs) {
+      if (m > (stops.get(time)?.reach ?? 0)) stops.set(time, { time, noiseVariance, reach: m });
     }
-    this.stops = [...stops.values()].sort((a, b) => a.step - b.step);
+    this.stops = [...stops.values()].sort((a, b) => a.time - b.time);
     this.largestCutoff = this.stops.reduce((most, { reach }) => Math.max(most, reach), 0);
     const [lowest, highest] = truth?.range(PANEL_TAIL) ?? [Infinity, -Infinity];
-    this.capacity = capacityFor(this.stops, ({ step }): Interval => {
-      const [low, high] = source.spread(step);
+    this.capacity = capacityFor(this.stops, ({ time }): Interval => {
+      const [low, high] = source.spread(time);
       return [Math.min(low, lowest), Math.max(high, highest)];
     });
-    this.checkSize(method);
+    if (methods.some(({ nonnegative }) => nonnegative)) {
+      const [low, high] = source.spread(this.stops[0].time);
+      const margin = RIPPLE_PHASE / this.pairs[0].m;
+      const points = Math.ceil(((high - low + 2 * margin) * this.largestCutoff) / FINE_PHASE);
+      this.fineGrid = { from: low - margin, to: high + margin, points: Math.min(points, MOST_FINE_POINTS) };
+    }
+    this.checkSize(method, grid);
   }
 
   get rows(): number {
     return this.stops.length + (this.truth ? 1 : 0);
   }
 
-  get zStride(): number {
-    return 4 * Math.ceil(this.source.sampling.subjects / 4);
-  }
-
   /** The words that one replicate takes in each binding. */
   words({ entries, panels }: Capacity, lanes = WIDEST_WORKGROUP): Record<string, number> {
     const { stops, rows, pairs } = this;
     const quadrature = { edges: panels + 1, panel_counts: 1, g: 2 * Math.ceil(rows / lanes) * lanes * NODES * panels };
-    const z = stops.length * this.zStride;
     return {
-      z,
-      bands: 5 * rows,
+      ...samplerWords(this.source, stops.length),
+      bands: 6 * rows,
       tables: 2 * stops.length * entries,
       ...quadrature,
       scores: 6 * pairs.length,
@@ -72,28 +87,33 @@ export class Problem {
   get work(): number {
     const { stops, pairs, capacity } = this;
     const nodes = (NODES * capacity.panels) / 3;
-    const perStop = this.source.sampling.subjects * (300 + 5 * capacity.entries) + 400 * nodes;
-    return stops.length * perStop + pairs.length * (2000 + nodes * (50 + 3 * stops.length));
+    const perStop = this.source.subjects * 5 * capacity.entries + 400 * nodes;
+    return (
+      samplerWork(this.source, stops.length) +
+      10 * nodes * (this.fineGrid?.points ?? 0) +
+      stops.length * perStop +
+      pairs.length * (2000 + nodes * (50 + 3 * stops.length))
+    );
   }
 
   /** The `stops` and `pairs` of shaders/ou/layout.wgsl. `squaredBiases` is indexed by k − 1. */
   records(squaredBiases: number[]): { stops: Fields[]; pairs: Fields[] } {
-    const stopAt = new Map(this.stops.map(({ step }, stop) => [step, stop]));
+    const stopAt = new Map(this.stops.map(({ time }, stop) => [time, stop]));
     const stops = this.stops.map(({ noiseVariance, reach }) => ({
       noise_variance: noiseVariance,
       reach,
       first_pair: NONE,
     }));
     const levelStarts = this.pairs.flatMap(({ k }, index) => (k === 1 ? [index] : []));
-    const pairs = this.pairs.map(({ k, l, m, step, unitPenalty }, index) => {
-      const stop = stopAt.get(step) as number;
+    const pairs = this.pairs.map(({ k, l, m, time, unitPenalty }, index) => {
+      const stop = stopAt.get(time) as number;
       const next_at_stop = stops[stop].first_pair;
       stops[stop].first_pair = index;
       const below = levelStarts[l + 1] + k - 1;
       const links = {
         stop,
         next_at_stop,
-        earliest_stop: stopAt.get(this.pairs[k - 1].step) as number,
+        earliest_stop: stopAt.get(this.pairs[k - 1].time) as number,
         next_level: this.pairs[below]?.l === l + 1 ? below : NONE,
       };
       return { k, l, cutoff: m, unit_penalty: unitPenalty, squared_bias: squaredBiases[k - 1] ?? 0, ...links };
@@ -101,14 +121,24 @@ export class Problem {
     return { stops, pairs };
   }
 
-  private checkSize(method: SettingPath): void {
+  private checkSize(method: SettingPath, grid: DensityGrid): void {
+    const { origin, bulk } = this.source;
+    if (
+      Math.max(grid.to - origin, origin - grid.from) * this.largestCutoff > MOST_GRID_PHASE &&
+      grid.to - grid.from > 2 * (bulk[1] - bulk[0])
+    ) {
+      throw new SettingError(
+        ["grid"],
+        `The grid is far wider than the effects, which lie from ${bulk.map((end) => end.toPrecision(3)).join(" to ")}.`,
+      );
+    }
     if (this.words(this.capacity).z > 8 * MOST_WORDS) {
-      const size = `${this.source.sampling.subjects} subjects at ${this.stops.length} values of τ`;
+      const size = `${this.source.subjects} subjects at ${this.stops.length} values of τ`;
       throw new SettingError([...method, "delta"], `Z for ${size} would take over 1 GiB. Raise delta.`);
     }
     const [low, high] = this.truth?.range(TABLE_TAIL) ?? [0, 0];
     if (this.fits(this.capacity) && entriesFor(this.largestCutoff, (high - low) / 2) <= MOST_TRUTH_ENTRIES) return;
-    const [from, to] = this.source.spread(this.source.sampling.steps).map((end) => end.toPrecision(3));
+    const [from, to] = this.source.spread(this.source.horizon).map((end) => end.toPrecision(3));
     const sizes = `Z runs from ${from} to ${to}, which is too wide for cut-offs up to m = ${this.largestCutoff.toPrecision(3)}.`;
     throw new SettingError(["model"], `${sizes} Check that sigma, alpha and the effects are in the same units.`);
   }

@@ -3,6 +3,8 @@
 import { floatLiteral, Shader } from "../../engine/shader.ts";
 import { gaussLegendre, legendre } from "../../maths/quadrature.ts";
 import type { Interval } from "../laws/law.ts";
+import { NO_DRIFT_CODE } from "./drift.ts";
+import type { Source } from "./source.ts";
 
 export const NONE = 0xffffffff;
 export const MOST_STEPS = 2 ** 24;
@@ -25,10 +27,20 @@ const taps = Array.from({ length: 2 * MARGIN }, (_, j) => j);
 const lagrangeFactors = taps.map((j) => taps.reduce((product, i) => (i === j ? product : product / (j - i)), 1));
 const legendreAtNodes = QUADRATURE.map(({ node }) => legendre(NODES, 2 * node - 1));
 
-export const deconvolutionShader = (): Shader =>
+/** The most components of one mixture of `auto`. */
+export const MOST_NORMALS = 14;
+
+/** The fields of `Settings` in shaders/ou/layout.wgsl that not every estimator has a use for. */
+export const NO_SETTINGS = {
+  ...{ ragged: 0, rows: 0, pairs: 0, largest_cutoff: 0, tables_start: 0, panel_capacity: 0 },
+  ...{ truth_centre: 0, truth_spacing: 0, truth_low: 0, truth_high: 0, truth_norm: 0 },
+};
+
+export const densityShader = (source: Source, files: string[]): Shader =>
   Shader.of(
-    ["ou/simulate.wgsl", "ou/selection.wgsl", "ou/density.wgsl"],
-    `const BRIDGE_SLOTS = ${Math.log2(MOST_STEPS) + 2}u;
+    ["ou/paths.wgsl", ...files],
+    `${("effect" in source && source.drift?.code) || NO_DRIFT_CODE}const MOST_NORMALS = ${MOST_NORMALS}u;
+const BRIDGE_SLOTS = ${Math.log2(MOST_STEPS) + 2}u;
 const PHASE_STEP = ${floatLiteral(PHASE_STEP)};
 const MARGIN = ${MARGIN}u;
 const LAGRANGE_FACTORS = ${floats(lagrangeFactors)};
@@ -39,7 +51,7 @@ const LEGENDRE_AT_NODES = array(${QUADRATURE.map((_, n) => floats(legendreAtNode
   );
 
 export interface Stop {
-  step: number;
+  time: number;
   noiseVariance: number;
   reach: number;
 }

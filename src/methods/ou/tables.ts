@@ -2,7 +2,8 @@
 
 import type { Columns, ColumnType } from "../family.ts";
 import type { Pair } from "./collection.ts";
-import type { DeconvolutionKernels, DensityGrid } from "./kernels.ts";
+import type { DensityGrid, Setting } from "./fitter.ts";
+import type { DeconvolutionKernels } from "./kernels.ts";
 import type { Problem } from "./problem.ts";
 import { varianceBound } from "./truth.ts";
 
@@ -27,7 +28,7 @@ function pairColumns(pairs: Pair[], repeats: number): Columns {
   return Object.fromEntries(Object.entries(PAIR).map(make));
 }
 
-function gridPoints({ from, to, points }: DensityGrid): Float64Array {
+export function gridPoints({ from, to, points }: DensityGrid): Float64Array {
   // Twelve digits turn 0.30000000000000004 back into the 0.3 that a user will filter by.
   const scale = 10 ** (12 - Math.ceil(Math.log10(Math.max(Math.abs(from), Math.abs(to)))));
   return Float64Array.from(
@@ -39,7 +40,7 @@ function gridPoints({ from, to, points }: DensityGrid): Float64Array {
 /** Each of these returns a function from a replicate's place in the batch to its rows. */
 export type RowsOf = (index: number) => Columns;
 
-export function curveRows({ truth }: Problem, grid: DensityGrid, densities: Float32Array): RowsOf {
+export function curveRows({ truth, grid }: Setting, densities: Float32Array | Float64Array): RowsOf {
   const x = gridPoints(grid);
   const shared = { x, ...(truth && { truth: x.map((point) => truth.density(point)) }) };
   return (index) => ({
@@ -48,36 +49,57 @@ export function curveRows({ truth }: Problem, grid: DensityGrid, densities: Floa
   });
 }
 
-export function surfaceRows({ pairs }: Problem, grid: DensityGrid, densities: Float32Array): RowsOf {
+/** Undoes the scaling of a replicate whose σ was estimated, under which frequencies and squared norms change alike. */
+function unscaled(columns: Columns, scale = 1): Columns {
+  if (scale === 1) return columns;
+  const scaled = ["m", "s", "squared_norm", "Gamma", "penalty", "criterion", "ise"].filter((name) => name in columns);
+  // The bound is for known constants.
+  const { risk_bound: _, ...rest } = columns;
+  return {
+    ...rest,
+    ...Object.fromEntries(scaled.map((name) => [name, (columns[name] as Float64Array).map((value) => value * scale)])),
+  };
+}
+
+export function surfaceRows(
+  { pairs }: Problem,
+  grid: DensityGrid,
+  densities: Float32Array,
+  scales?: Float64Array,
+): RowsOf {
   const points = gridPoints(grid);
   const x = new Float64Array(pairs.length * points.length);
   for (const i of pairs.keys()) x.set(points, i * points.length);
   const shared = { ...pairColumns(pairs, points.length), x };
-  return (index) => ({
-    ...shared,
-    density: new Float64Array(densities.subarray(index * x.length, (index + 1) * x.length)),
-  });
+  return (index) =>
+    unscaled(
+      { ...shared, density: new Float64Array(densities.subarray(index * x.length, (index + 1) * x.length)) },
+      scales?.[index],
+    );
 }
 
 export function criterionRows(
   kernels: DeconvolutionKernels,
   kappa: number,
   scores: Record<string, Float64Array>,
+  scales?: Float64Array,
 ): RowsOf {
   const { pairs, truth, source } = kernels.problem;
   const penalty = Float64Array.from(pairs, ({ unitPenalty }) => kappa * unitPenalty);
-  const bound = (pair: Pair): number =>
-    kernels.squaredBiases[pair.k - 1] + varianceBound(pair, source.sampling.subjects);
+  const bound = (pair: Pair): number => kernels.squaredBiases[pair.k - 1] + varianceBound(pair, source.subjects);
   const shared = { ...pairColumns(pairs, 1), penalty, ...(truth && { risk_bound: Float64Array.from(pairs, bound) }) };
   return (index) => {
     const own = (name: string): Float64Array => scores[name].subarray(index * pairs.length, (index + 1) * pairs.length);
     const criterion = own("gamma").map((gamma, pair) => gamma + penalty[pair]);
-    return {
-      ...shared,
-      squared_norm: own("squared_norm"),
-      Gamma: own("gamma"),
-      criterion,
-      ...(truth && { ise: own("ise") }),
-    };
+    return unscaled(
+      {
+        ...shared,
+        squared_norm: own("squared_norm"),
+        Gamma: own("gamma"),
+        criterion,
+        ...(truth && { ise: own("ise") }),
+      },
+      scales?.[index],
+    );
   };
 }

@@ -22,7 +22,16 @@ export function truthTable(law: Law, origin: number, reach: number): { table: Fl
     table.set([real, entry < MARGIN ? -imaginary : imaginary], 2 * entry);
   }
   const [truth_low, truth_high] = law.range(PANEL_TAIL).map((end) => end - origin);
-  return { table, settings: { truth_centre: centre - origin, truth_spacing: spacing, truth_low, truth_high } };
+  return {
+    table,
+    settings: {
+      truth_centre: centre - origin,
+      truth_spacing: spacing,
+      truth_low,
+      truth_high,
+      truth_norm: law.squaredNorm(),
+    },
+  };
 }
 
 /** ‖f − f_m‖² = ‖f‖² − (1/π)∫₀ᵐ|f*|² at each of some increasing cut-offs. */

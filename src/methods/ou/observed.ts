@@ -1,0 +1,134 @@
+/** Reduces real paths to Z and to moments, in float64. */
+
+import type { Path, Trajectories } from "../../data/trajectories.ts";
+import { type Constants, estimateConstants, type Moments, precisionOf, spanOf } from "./constants.ts";
+
+const LAGS = [1, 10, 100];
+/** Irregular steps need a few passes, because the spans depend on α. */
+const IRREGULAR_PASSES = 8;
+const TOLERANCE = 1e-9;
+
+type Drift = (x: number) => number;
+
+export class Observed {
+  readonly paths: Path[];
+  readonly step?: number;
+  readonly horizon: number;
+  private cumulative?: { theta: number; sums: Float64Array[]; precisions: Float64Array[] };
+
+  constructor(
+    { paths, step }: Trajectories,
+    private readonly drift: Drift = () => 0,
+  ) {
+    // Sums in float32 depend on their order, which the order of the file's rows must not decide.
+    this.paths = paths.toSorted((a, b) => lastFirst(a.values, b.values) || lastFirst(a.times, b.times));
+    this.step = step;
+    this.horizon = paths.reduce((longest, { times }) => Math.max(longest, times[times.length - 1]), 0);
+  }
+
+  /** With 1/α known or not, from every `lag`-th observation. */
+  constants(known?: number, lag = 1): Constants {
+    const thinned = this.paths.filter(({ times }) => times.length > lag);
+    const steps = thinned.reduce((sum, { times }) => sum + Math.floor((times.length - 1) / lag), 0);
+    const time = thinned.reduce((sum, { times }) => sum + times[times.length - 1 - ((times.length - 1) % lag)], 0);
+    let constants = { theta: known ?? 0, sigma: Number.NaN };
+    for (let pass = 0; pass < (known !== undefined || this.step ? 1 : IRREGULAR_PASSES); pass++) {
+      const moments = thinned.map((path) => this.momentsOf(path, constants.theta, lag));
+      constants = estimateConstants(moments, constants.theta, time / steps, known);
+    }
+    return constants;
+  }
+
+  /** σ at each lag that leaves the paths enough steps, with the degrees of freedom behind it. */
+  sigmaByLag(theta: number): { lag: number; sigma: number; freedom: number }[] {
+    const freedomAt = (lag: number): number =>
+      this.paths.reduce((sum, { times }) => sum + Math.max(Math.floor((times.length - 1) / lag) - 1, 0), 0);
+    return LAGS.filter((lag) => freedomAt(lag) >= 30).map((lag) => ({
+      lag,
+      sigma: this.constants(theta, lag).sigma,
+      freedom: freedomAt(lag),
+    }));
+  }
+
+  /** Each subject's Z and its precision, up to its first observation at or after τ, or else its last. */
+  at(theta: number, tau: number): { z: Float64Array; precisions: Float64Array } {
+    if (this.cumulative?.theta !== theta) this.cumulative = this.accumulate(theta);
+    const { sums, precisions } = this.cumulative;
+    const ends = this.paths.map(({ times }) => firstAtOrAfter(times, tau * (1 - TOLERANCE)));
+    return {
+      z: Float64Array.from(ends, (end, j) => sums[j][end] / precisions[j][end]),
+      precisions: Float64Array.from(ends, (end, j) => precisions[j][end]),
+    };
+  }
+
+  /** Calls `visit` with each step's X, rate and precision. A formula's drift is integrated by the trapezoid rule. */
+  private eachStep(
+    { times, values }: Path,
+    theta: number,
+    lag: number,
+    visit: (level: number, rate: number, precision: number) => void,
+  ): void {
+    let [step, span, precision] = [0, 0, 0];
+    for (let i = lag; i < times.length; i += lag) {
+      const own = this.step ? this.step * lag : times[i] - times[i - lag];
+      if (own !== step) [step, span, precision] = [own, spanOf(theta, own), precisionOf(theta, own)];
+      let drift = 0;
+      for (let k = i - lag; k < i; k++)
+        drift += (this.drift(values[k]) + this.drift(values[k + 1])) * (times[k + 1] - times[k]);
+      visit(values[i - lag], (values[i] - values[i - lag] - drift / 2) / span, precision);
+    }
+  }
+
+  private momentsOf(path: Path, theta: number, lag: number): Moments {
+    const m = {
+      steps: 0,
+      precision: 0,
+      start: path.values[0],
+      level: 0,
+      rate: 0,
+      levelLevel: 0,
+      levelRate: 0,
+      rateRate: 0,
+    };
+    this.eachStep(path, theta, lag, (level, rate, precision) => {
+      const levelGap = level - m.level;
+      const rateGap = rate - m.rate;
+      m.steps++;
+      m.precision += precision;
+      m.level += (levelGap * precision) / m.precision;
+      m.rate += (rateGap * precision) / m.precision;
+      m.levelLevel += precision * levelGap * (level - m.level);
+      m.levelRate += precision * levelGap * (rate - m.rate);
+      m.rateRate += precision * rateGap * (rate - m.rate);
+    });
+    return m;
+  }
+
+  private accumulate(theta: number): NonNullable<Observed["cumulative"]> {
+    const [sums, precisions] = [0, 1].map(() => this.paths.map(({ times }) => new Float64Array(times.length)));
+    for (const [j, path] of this.paths.entries()) {
+      let i = 0;
+      this.eachStep(path, theta, 1, (level, rate, precision) => {
+        sums[j][i + 1] = sums[j][i] + precision * (rate + theta * level);
+        precisions[j][i + 1] = precisions[j][i] + precision;
+        i++;
+      });
+    }
+    return { theta, sums, precisions };
+  }
+}
+
+function firstAtOrAfter(times: Float64Array, time: number): number {
+  let [low, high] = [1, times.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (times[middle] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function lastFirst(a: Float64Array, b: Float64Array): number {
+  const differing = a.findLastIndex((value, i) => value !== b[i]);
+  return a.length - b.length || (differing < 0 ? 0 : a[differing] - b[differing]);
+}

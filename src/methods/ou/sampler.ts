@@ -1,0 +1,166 @@
+import type { Workspace } from "../../engine/workspace.ts";
+import { bridgeTo } from "./bridge.ts";
+import { type Constants, estimateConstants, precisionOf, spanOf } from "./constants.ts";
+import { needsPaths, type RealSource, type SimulatedSource, type Source } from "./source.ts";
+
+export const zStrideOf = ({ subjects }: Source): number => 4 * Math.ceil(subjects / 4);
+
+/** The words that one replicate takes in each of the sampler's bindings. */
+export function samplerWords(source: Source, rows: number): Record<string, number> {
+  const z = rows * zStrideOf(source);
+  return { z, constants: 4, ...(needsPaths(source) && { levels: z, moments: 6 * zStrideOf(source) }) };
+}
+
+/** Operations for one replicate's Z. */
+export const samplerWork = (source: Source, rows: number): number =>
+  source.subjects * ("effect" in source && needsPaths(source) ? 150 * source.steps * source.substeps : 300 * rows);
+
+export interface Sample {
+  /** The model's σ over each replicate's, by which its Z were multiplied. Unset where that is 1. */
+  scales?: Float64Array;
+  /** Each replicate's values of the source's terms. */
+  terms: Record<string, Float64Array>;
+}
+
+/** Fills a workspace's `z`, with a row for each of some times, and its `constants`. */
+export class Sampler {
+  readonly entries: string[];
+  readonly rows: number;
+
+  /** Deconvolution has `rescales`. The other estimators take a row of noise variances, or one in `constants`. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly source: Source,
+    times: number[],
+    private readonly rescales: boolean,
+  ) {
+    this.entries = "at" in source ? ["resample"] : needsPaths(source) ? ["step_paths", "form_z"] : ["simulate"];
+    this.rows = times.length + Number("at" in source && !rescales);
+    workspace.set("key", source.key);
+    workspace.reserve("noise_variances", 0);
+    if ("at" in source) this.upload(source, times);
+    else this.plan(source, times);
+  }
+
+  /** With real data, replicates are bootstrap samples where `resampled`, and otherwise the data themselves. */
+  async draw(replicates: Uint32Array, resampled: boolean): Promise<Sample> {
+    const { workspace, source } = this;
+    const batch = replicates.length;
+    const groupsFor = (items: number): number => Math.ceil(items / workspace.engine.lanes);
+    for (const [binding, words] of Object.entries(samplerWords(source, this.rows)))
+      workspace.reserve(binding, batch * words);
+    workspace.set("replicates", "at" in source && !resampled ? new Uint32Array(batch) : replicates);
+    await workspace.dispatch(
+      this.entries[0],
+      groupsFor("at" in source ? source.subjects : zStrideOf(source) / 4),
+      batch,
+    );
+
+    const own = "effect" in source && source.unknown.length > 0 ? await this.estimate(source, batch) : undefined;
+    const words = new Float32Array(4 * batch);
+    const shared = this.wordsOf(source);
+    for (let i = 0; i < batch; i++) words.set(own ? this.wordsOf(own[i]) : shared, 4 * i);
+    workspace.set("constants", words);
+    if (needsPaths(source)) await workspace.dispatch("form_z", groupsFor(source.subjects), batch);
+
+    const column = ({ name, value }: Source["terms"][number]): Float64Array =>
+      own
+        ? Float64Array.from(own, ({ sigma, theta }) => (name === "sigma" ? sigma : 1 / theta))
+        : new Float64Array(batch).fill(value as number);
+    return {
+      scales: own && this.rescales ? Float64Array.from(own, (_, i) => words[4 * i + 2]) : undefined,
+      terms: Object.fromEntries(source.terms.map((term) => [term.name, column(term)])),
+    };
+  }
+
+  /** One `Constants` of shaders/ou/layout.wgsl. */
+  private wordsOf({ sigma, theta }: Constants): number[] {
+    const { source } = this;
+    if ("at" in source) return [1, 0, 1, 0];
+    const step = source.horizon / source.steps;
+    const variance = (sigma * sigma) / (source.steps * precisionOf(theta, step));
+    const scale = this.rescales ? Math.sqrt(source.noiseVariance(source.horizon, 0) / variance) : 1;
+    return [step / spanOf(theta, step), theta, source.unknown.length > 0 ? scale : 1, variance];
+  }
+
+  private async estimate(source: SimulatedSource, batch: number): Promise<Constants[]> {
+    const { subjects, steps, horizon, unknown } = source;
+    const stride = zStrideOf(source);
+    const { start, level, rate, level_level, level_rate, rate_rate } = await this.workspace.readRecords(
+      "moments",
+      batch * stride,
+    );
+    const step = horizon / steps;
+    return Array.from({ length: batch }, (_, replicate) => {
+      const moments = Array.from({ length: subjects }, (_, j) => {
+        const i = replicate * stride + j;
+        const [levelLevel, levelRate, rateRate] = [step * level_level[i], step * level_rate[i], step * rate_rate[i]];
+        return {
+          steps,
+          precision: horizon,
+          start: start[i],
+          level: level[i],
+          rate: rate[i],
+          levelLevel,
+          levelRate,
+          rateRate,
+        };
+      });
+      const { sigma, theta } = estimateConstants(
+        moments,
+        0,
+        step,
+        unknown.includes("alpha") ? undefined : source.theta,
+      );
+      return { theta, sigma: unknown.includes("sigma") ? sigma : source.sigma };
+    });
+  }
+
+  private upload(source: RealSource, times: number[]): void {
+    const stride = zStrideOf(source);
+    const observed = new Float32Array(this.rows * stride);
+    const noise = new Float32Array(source.ragged ? times.length * stride : 0);
+    for (const [row, time] of times.entries()) {
+      const { z, noiseVariances } = source.at(time);
+      observed.set(
+        z.map((value) => value - source.origin),
+        row * stride,
+      );
+      if (source.ragged) noise.set(noiseVariances, row * stride);
+      if (!this.rescales) observed.set(noiseVariances, stride);
+    }
+    this.workspace.set("observed", observed);
+    this.workspace.set("noise_variances", noise);
+  }
+
+  private plan(source: SimulatedSource, times: number[]): void {
+    const { workspace } = this;
+    const { effect, start, steps, substeps, horizon, sigma, theta, origin } = source;
+    const step = horizon / steps;
+    const stops = times.map((time) => Math.round(time / step) * substeps);
+    const { points, visits } = bridgeTo(
+      steps * substeps,
+      stops,
+      Math.sqrt(source.noiseVariance(step, 0)),
+      needsPaths(source),
+    );
+    workspace.set("bridge", points);
+    workspace.set("bridge_points", Uint32Array.of(points.length));
+    workspace.set("components", [...effect.records(origin), ...start.records()]);
+    if (!needsPaths(source)) return;
+    const span = spanOf(theta, step / substeps);
+    const noise_sd = (sigma * span) / Math.sqrt(precisionOf(theta, step / substeps));
+    const start_law = effect.components.length;
+    workspace.set("visits", visits);
+    workspace.set("stepping", {
+      observations: steps,
+      substeps,
+      span,
+      noise_sd,
+      inverse_alpha: theta,
+      observation_step: step,
+      origin,
+      start_law,
+    });
+  }
+}

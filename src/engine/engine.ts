@@ -10,7 +10,7 @@ export interface DeviceBuffer {
 /** Workgroups along x and y. Each is at most MOST_WORKGROUPS. */
 export type Grid = [x: number, y: number];
 
-export const MOST_WORKGROUPS = 65_535;
+const MOST_WORKGROUPS = 65_535;
 
 export interface Kernel {
   /** Names of the bindings that `dispatch` needs, in order. */

@@ -5,7 +5,7 @@ import { findAdapter } from "./webgpu/adapter.ts";
 import { WebGpuEngine } from "./webgpu/engine.ts";
 import { surveyAdapters } from "./webgpu/survey.ts";
 
-export interface EngineOptions {
+interface EngineOptions {
   /** For the cpu engine. By default, as many as this process may use. */
   threads?: number;
   /** The gpu engine's workgroup size, a power of two. By default, the adapter's subgroup size or 32. */

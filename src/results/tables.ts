@@ -7,7 +7,7 @@ import type { ResultFolder } from "./folder.ts";
 import { type Measure, measuresOf } from "./measures.ts";
 import { type Block, type ColumnSpec, TableWriter } from "./table-writer.ts";
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 /** One method in one scenario. */
 export interface Summary {

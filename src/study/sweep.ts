@@ -1,6 +1,6 @@
 import { counted, SettingError, type SettingPath, suggestion } from "../errors.ts";
 
-export const MOST_SCENARIOS = 100_000;
+const MOST_SCENARIOS = 100_000;
 /** Sweeping these would change the shape of the result tables. */
 const FIXED = /^(name|sweep|keep|methods$|model$|model\.type$)/;
 
@@ -90,7 +90,7 @@ export const label = (value: unknown): string => (typeof value === "string" ? va
 const startsWith = (path: SettingPath, prefix: string[]): boolean => prefix.every((step, i) => `${path[i]}` === step);
 
 /** A copy with one setting replaced, which shares all that it does not change. */
-export function withSetting(settings: Settings, [key, ...rest]: string[], value: unknown): Settings {
+function withSetting(settings: Settings, [key, ...rest]: string[], value: unknown): Settings {
   const inner = settings[key];
   return { ...settings, [key]: rest.length > 0 ? withSetting(isSettings(inner) ? inner : {}, rest, value) : value };
 }

@@ -28,5 +28,7 @@ export async function compileToWasm(shader: Shader, entry: string): Promise<Comp
 function optimised(binary: Uint8Array): Promise<WebAssembly.Module> {
   setFlagsFromString("--no-liftoff");
   setFlagsFromString("--no-wasm-lazy-compilation");
-  return WebAssembly.compile(binary as Uint8Array<ArrayBuffer>);
+  // Node 24 does not count a compilation as pending work, and would exit during it.
+  const pending = setInterval(() => {}, 1000);
+  return WebAssembly.compile(binary as Uint8Array<ArrayBuffer>).finally(() => clearInterval(pending));
 }

@@ -29,7 +29,7 @@ export type Operation =
   | ("select" | "convert" | "bitcast" | "copy")
   | Reduction;
 
-export type Reduction = "addLanes" | "minLanes" | "maxLanes";
+type Reduction = "addLanes" | "minLanes" | "maxLanes";
 
 /** A byte address. The constant part is kept apart because loads and stores take it for free. */
 export interface Address {

@@ -7,7 +7,7 @@ const MOST_POINTS = 2000;
 /** How much of a density's mass may lie off its grid. */
 const LOST_MASS = 0.02;
 
-export interface CurveChoice {
+interface CurveChoice {
   method?: string;
   scenario: number;
   replicate: number;

@@ -8,7 +8,7 @@ import { FISHER, TRANSFORMS, type Transform } from "./links.ts";
 import type { ModelSettings, ParameterSettings } from "./schema.ts";
 import { Structure } from "./structure.ts";
 
-export const MOST_EFFECTS = 12;
+const MOST_EFFECTS = 12;
 const MOST_PARAMETERS = 24;
 const MOST_COEFFICIENTS = 40;
 const RESERVED =
@@ -36,7 +36,7 @@ export interface Pair {
 }
 
 /** Where each key of a model was written, since a method may replace some. */
-export type PathOf = (key: keyof ModelSettings) => SettingPath;
+type PathOf = (key: keyof ModelSettings) => SettingPath;
 
 /** A checked model, laid out as shaders/nlme/model.wgsl has it. */
 export class Model {

@@ -10,6 +10,8 @@ import { type Runner, Units } from "./units.ts";
 const BURN_IN = 5;
 /** A fit with more units than this is spread over many workgroups, at the price of two dispatches an iteration. */
 const MOST_UNITS_IN_ONE_WORKGROUP = 4096;
+/** So is one with more operations than this in an iteration, as subjects with many rows have. */
+const MOST_WORK_IN_ONE_WORKGROUP = 5e7;
 /** How long one workgroup may run in a dispatch. */
 const WORKGROUP_SECONDS = 0.1;
 
@@ -53,7 +55,8 @@ export class SaemRunner implements Runner {
     this.units = units;
     this.inference = plan.inference ? new Inference(units, plan.draws, plan.keep.subjects) : undefined;
     this.iterations = plan.iterations[0] + plan.iterations[1];
-    this.isSplit = dataset.subjects * chains > MOST_UNITS_IN_ONE_WORKGROUP;
+    const count = dataset.subjects * chains;
+    this.isSplit = count > MOST_UNITS_IN_ONE_WORKGROUP || count * plan.unitWork > MOST_WORK_IN_ONE_WORKGROUP;
     const affordable = (WORKGROUP_SECONDS * units.workspace.engine.laneSpeed) / (units.tiles * plan.unitWork);
     this.iterationsPerDispatch = this.isSplit ? 1 : Math.max(1, Math.floor(affordable));
     this.dispatches = Math.max(1, Math.ceil(this.iterations / this.iterationsPerDispatch));

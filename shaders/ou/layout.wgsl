@@ -67,9 +67,9 @@ struct Band {
 
 // What one replicate takes the model's constants to be.
 struct Constants {
-  // Z = rate_factor × mean(dX / dt) + inverse_alpha × mean(X)
+  // Z = rate_factor × mean(dX / dt less the model's drift) + level_factor × mean(X)
   rate_factor: f32,
-  inverse_alpha: f32,
+  level_factor: f32,
   // The model's sigma over the replicate's. Z times this has the model's noise, so one collection serves all replicates.
   scale: f32,
   // Of Z at the horizon.

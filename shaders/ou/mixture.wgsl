@@ -162,10 +162,12 @@ fn score_mixture(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
       sum += own.weight * other.weight * normal_density(own.mean - other.mean, own.variance + other.variance);
     }
     let nodes = u32(min(6.0 / (sqrt(own.variance) * spectrum.step) + 1.0, f32(spectrum.true_nodes)));
+    var product = 0.0;
     for (var node = lane; node < nodes; node += W) {
       let u = f32(node) * spectrum.step;
-      sum -= 2.0 * node_weight(node) * own.weight * exp(-0.5 * own.variance * u * u) * dot(phasor(u * own.mean), true_transform[node]);
+      product += node_weight(node) * exp(-0.5 * own.variance * u * u) * dot(phasor(u * own.mean), true_transform[node]);
     }
+    sum -= 2.0 * own.weight * product;
   }
   var variance = 0.0;
   for (var a = 0u; a < normals_in_use(); a++) {

@@ -23,7 +23,8 @@ struct Visit {
   stop: u32,
 }
 
-// A subject's start, and its means and centred sums of products of X and of its rate of change less b.
+// A subject's start, and its means and centred sums of products of X and of its rate of change less the model's drift.
+// Taking that out first keeps the sums from cancelling.
 struct Moments {
   start: f32,
   level: f32,
@@ -31,6 +32,9 @@ struct Moments {
   level_level: f32,
   level_rate: f32,
   rate_rate: f32,
+  // With a drift formula: Z at the horizon less its value in continuous time, and the mean of |b'| × the substep.
+  step_error: f32,
+  stiffness: f32,
 }
 
 @group(0) @binding(22) var<uniform> stepping: Stepping;
@@ -59,6 +63,8 @@ fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
   var level = vec4f();
   var rate = vec4f();
   var products = array<vec4f, 3>();
+  var travelled = vec4f(1e-30);
+  var corrected = vec4f();
   for (var n = 0u; n < stepping.observations; n++) {
     let left = x;
     let left_drift = b;
@@ -69,14 +75,17 @@ fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
       for (; drawn < visit.drawn; drawn++) { draw_point(bridge[drawn], &sums, replicate, quartet); }
       let sum = sums[visit.slot];
       let euler = stepping.span * (phi + b - stepping.inverse_alpha * x) + stepping.noise_sd * (sum - previous_sum);
-      rise += euler + 0.5 * stepping.span * (drifts(x + euler) - b);
+      let correction = stepping.span * (drifts(x + euler) - b);
+      rise += euler + 0.5 * correction;
+      travelled += abs(euler);
+      corrected += abs(correction);
       x = left + rise;
       b = drifts(x);
       previous_sum = sum;
     }
 
     // An estimator sees only the observations, so it integrates b by the trapezoid rule. The sums are Welford's.
-    let own_rate = rise / stepping.observation_step - 0.5 * (left_drift + b);
+    let own_rate = (rise + stepping.span * stepping.inverse_alpha * left) / stepping.observation_step - 0.5 * (left_drift + b);
     let level_gap = left - level;
     let rate_gap = own_rate - rate;
     level += level_gap / f32(n + 1u);
@@ -92,8 +101,11 @@ fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
       }
     }
   }
+  let step_error = rate - phi - stepping.noise_sd * previous_sum / (f32(stepping.observations) * stepping.observation_step);
   for (var j = 0u; j < 4u; j++) {
-    moments[group.y * settings.z_stride + 4u * quartet + j] = Moments(start[j], level[j], rate[j], products[0][j], products[1][j], products[2][j]);
+    moments[group.y * settings.z_stride + 4u * quartet + j] = Moments(
+      start[j], level[j], rate[j], products[0][j], products[1][j], products[2][j], step_error[j], corrected[j] / travelled[j],
+    );
   }
 }
 
@@ -104,6 +116,6 @@ fn form_z(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
   let own = constants[group.y];
   for (var stop = 0u; stop < settings.stops; stop++) {
     let index = z_row(group.y, stop) + subject;
-    z[index] = own.scale * (own.rate_factor * z[index] + own.inverse_alpha * levels[index] - stepping.origin);
+    z[index] = own.scale * (own.rate_factor * z[index] + own.level_factor * levels[index] - stepping.origin);
   }
 }

@@ -87,6 +87,8 @@ export const STATUSES = [
   "ok",
   "effects too widely spread",
   "no spread beyond the noise",
+  "path unstable or overflowing",
+  "steps too long to estimate the constants",
   "prediction undefined in simulation",
   "likelihood undefined at the start",
   "likelihood unbounded",

@@ -221,3 +221,13 @@ test("a normal law that the noise explains away is a failure with its reason", a
     0.5303,
   );
 });
+
+test("the ISE of `auto` is right where narrow modes lie far apart", async () => {
+  const model = { type: "ou", sigma: 0.001, alpha: 1, effect: "0.9 * normal(0, 0.005) + 0.1 * normal(10, 0.005)" };
+  const more = { model, replicates: 1, keep: { curves: 1 }, grid: { from: -5, to: 15, points: 20_001 } };
+  const { replicates, curves } = await run(cpu.engine, talk(undefined, more));
+  expect((0.001 * sum(curves.map(({ density, truth }) => (density - truth) ** 2))) / replicates[0].ise).toBeCloseTo(
+    1,
+    2,
+  );
+});

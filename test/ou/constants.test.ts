@@ -209,3 +209,42 @@ describe.skipIf(!hasShared)("the neuronal data", () => {
     );
   });
 });
+
+test("alpha is estimated on a schedule whose gaps grow past it", async () => {
+  const paths = simulateAt(() => [0, 0.25, 0.5, 1, 2, 4, 8, 12, 24], {
+    subjects: 2000,
+    sigma: 0.1,
+    alpha: 1,
+    effect: (random) => 1 + 0.3 * random.normal(),
+  });
+  const [fit] = (await run(cpu.engine, { model: { type: "ou" }, data: longData(paths), methods: { gaussian } }))
+    .replicates;
+  // The rise to each level has a relative error of about 0.15 for one subject, and σ rests on 14,000 residuals.
+  expect(Math.abs(fit.alpha - 1)).toBeLessThan((4 * 0.15) / Math.sqrt(2000));
+  expect(Math.abs(fit.sigma / 0.1 - 1)).toBeLessThan(4 / Math.sqrt(28_000));
+});
+
+test("sigma is estimated where X is huge beside one step's noise", async () => {
+  const study = {
+    model: MODEL,
+    design: { ...DESIGN, step: 0.001, start: 1e5 },
+    methods: { a: { ...gaussian, estimate: ["sigma"] } },
+    replicates: 20,
+  };
+  expectMean(column((await run(cpu.engine, study)).replicates, "sigma"), 0.1);
+});
+
+test.each([
+  ["-80 * x", "path unstable or overflowing", null],
+  ["x^3", "path unstable or overflowing", null],
+  ["x", "ok", expect.toSatisfy((error) => error > 1000)],
+])("the drift %s at a coarse step is not passed off as exact", async (drift, status, step_error) => {
+  const study = {
+    model: { type: "ou", sigma: 0.1, drift, effect: "normal(1, 0.3)" },
+    design: { subjects: 50, horizon: 20, step: 0.1 },
+    replicates: 1,
+  };
+  expect((await run(cpu.engine, { ...study, methods: { gaussian } })).replicates).toMatchObject([
+    { status, step_error },
+  ]);
+});

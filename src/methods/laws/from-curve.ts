@@ -5,7 +5,7 @@ import { Law } from "./law.ts";
 
 const MOST_POINTS = 2000;
 /** How much of a density's mass may lie off its grid. */
-const LOST_MASS = 0.02;
+const LOST_MASS = 0.05;
 
 interface CurveChoice {
   method?: string;
@@ -48,7 +48,7 @@ export function lawFromCurve(file: string, { method, scenario, replicate }: Curv
   const mass = step * density.reduce((sum, value) => sum + value);
   if (Math.abs(mass - 1) > LOST_MASS)
     refuse(
-      `The curve of ${chosen} integrates to ${mass.toPrecision(3)} on its grid. Estimate it on a wider or finer grid.`,
+      `The curve of ${chosen} integrates to ${mass.toPrecision(4)} on its grid, which is over 5% from 1. Estimate it on a wider or finer grid.`,
     );
   const cells = density.map((value, i) => ({
     weight: (value * step) / mass,

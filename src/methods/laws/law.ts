@@ -69,6 +69,13 @@ export class Law {
     return [Math.min(...ends), Math.max(...ends)];
   }
 
+  /** About the smallest sd of a component. */
+  get finestScale(): number {
+    return Math.min(
+      ...this.components.map((component) => rangeOf(component, 1)).map(([low, high]) => (high - low) / 2),
+    );
+  }
+
   /** A point among the bulk of the draws. */
   get middle(): number {
     return this.components.reduce((sum, component) => sum + component.weight * rangeOf(component, 0)[0], 0);

@@ -39,7 +39,7 @@ export function collection(source: Source, shape: Shape, method: SettingPath): P
     const noiseVariance = source.noiseVariance(time, m);
     if (m * m * noiseVariance > LARGEST_EXPONENT) {
       const problem = "The noise in Z overflows the estimator.";
-      if (shape.s) throw new SettingError([...method, "s"], `${problem} Keep s × sigma under 7.`);
+      if (shape.s) throw new SettingError([...method, "s"], `${problem} s × sigma must be under 7, and s is ${s}.`);
       throw new SettingError(["model", "alpha"], `${problem} Keep the time step under 25 times alpha.`);
     }
     return { ...label, tau, time, noiseVariance, unitPenalty: (m / source.subjects) * Math.exp(m * m * noiseVariance) };

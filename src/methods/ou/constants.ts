@@ -37,7 +37,7 @@ function total(subjects: Moments[], term: (subject: Moments, index: number) => n
 
 /**
  * Maximum likelihood with normal effects, which is consistent for any law. The moments took their spans from `assumed`,
- * and `step` is their typical δ. The result is exact where all steps are equal, and otherwise improves on `assumed`.
+ * and `step` is their common δ.
  */
 export function estimateConstants(subjects: Moments[], assumed: number, step: number, theta?: number): Constants {
   const sum = (term: (subject: Moments) => number): number => total(subjects, term);

@@ -1,13 +1,21 @@
 import type { Engine } from "../../engine/engine.ts";
 import type { SettingPath } from "../../errors.ts";
-import { countKept, type Outcome } from "../family.ts";
-import { type Fitter, failedOutcome, type Group, type Keep, type Request, type Setting } from "./fitter.ts";
+import { countKept, type Outcome, statusCode } from "../family.ts";
+import {
+  type DensityGrid,
+  type Fitter,
+  failedOutcome,
+  type Group,
+  type Keep,
+  type Request,
+  type Setting,
+} from "./fitter.ts";
 import { DeconvolutionKernels } from "./kernels.ts";
 import { Problem } from "./problem.ts";
 import { type Capacity, NONE } from "./resolution.ts";
 import type { Deconvolution } from "./schema.ts";
 import type { Source } from "./source.ts";
-import { criterionRows, curveRows, type RowsOf, surfaceRows } from "./tables.ts";
+import { criterionRows, curveRows, gridPoints, type RowsOf, surfaceRows } from "./tables.ts";
 
 /** Methods with one collection, which share all their transforms. `path` names the first. */
 export function deconvolutionGroup(
@@ -58,7 +66,7 @@ class DeconvolutionFitter implements Fitter {
         await this.runRows({ ...request, replicates: rows.map((row) => replicates[row]) }, rows, room, outcomes);
         done += rows.length;
       }
-      pending = pending.filter((row) => outcomes[0].status[row] !== 0);
+      pending = pending.filter((row) => outcomes[0].status[row] === statusCode("effects too widely spread"));
       room = { entries: 3 * room.entries, panels: 3 * room.panels };
     }
     return outcomes;
@@ -77,12 +85,17 @@ class DeconvolutionFitter implements Fitter {
   ): Promise<void> {
     const { kernels, setting } = this;
     const { problem } = kernels;
-    const { scales, terms: constants } = await kernels.transform(replicates, resampled, room);
+    const { scales, terms: constants, faults, notes } = await kernels.transform(replicates, resampled, room);
     const constantColumns = Object.entries(constants);
     for (const [index, method] of this.methods.entries()) {
       const { status, terms, kept } = outcomes[index];
       const choices = await kernels.choose(method);
       const projections = method.nonnegative ? await kernels.project() : undefined;
+      for (const [i, note] of notes) outcomes[index].notes?.set(rows[i], note);
+      for (const [i, fault] of faults) {
+        status[rows[i]] = statusCode(fault);
+        choices.pair[i] = NONE;
+      }
       for (let i = 0; i < rows.length; i++) {
         if (choices.pair[i] === NONE) continue;
         const row = rows[i];
@@ -104,9 +117,13 @@ class DeconvolutionFitter implements Fitter {
           if (choices.pair[i] !== NONE) kept.push({ table, replicate: replicates[i], columns: rowsOf(i) });
       };
       const { grid } = setting;
+      const points = gridPoints(grid);
       const projected = (raw: number, index: number): number => {
         const i = Math.floor(index / grid.points);
-        return projections ? Math.max(raw - projections.shift[i], 0) * projections.factor[i] : raw;
+        if (!projections) return raw;
+        const { from, to } = problem.fineGrid as DensityGrid;
+        const x = points[index % grid.points];
+        return x < from || x > to ? 0 : Math.max(raw - projections.shift[i], 0) * projections.factor[i];
       };
       await keepRows("curves", async (count) =>
         curveRows(setting, (await kernels.densities(grid, false, count)).map(projected)),

@@ -46,7 +46,12 @@ export interface Setting {
 
 export function failedOutcome(replicates: number, status: Status, terms: string[]): Outcome {
   const nulls = terms.map((name) => [name, new Float64Array(replicates).fill(Number.NaN)]);
-  return { status: new Uint8Array(replicates).fill(statusCode(status)), terms: Object.fromEntries(nulls), kept: [] };
+  return {
+    status: new Uint8Array(replicates).fill(statusCode(status)),
+    terms: Object.fromEntries(nulls),
+    kept: [],
+    notes: new Map(),
+  };
 }
 
 /** Sets the `grid` of shaders/ou/grid.wgsl, with room for so many curves. */

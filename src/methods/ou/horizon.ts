@@ -4,7 +4,7 @@ import { type Engine, largestBatch } from "../../engine/engine.ts";
 import type { Fields } from "../../engine/records.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { SettingError } from "../../errors.ts";
-import { countKept, type Outcome, statusCode } from "../family.ts";
+import { countKept, type Outcome, type Status, statusCode } from "../family.ts";
 import { type Fitter, failedOutcome, type Group, type Request, type Setting, setGrid } from "./fitter.ts";
 import { densityShader, MARGIN, MOST_NORMALS, NO_SETTINGS } from "./resolution.ts";
 import { Sampler, samplerWords, samplerWork, zStrideOf } from "./sampler.ts";
@@ -17,19 +17,23 @@ const TUNING = { kernel: ["h"], gaussian: ["mean", "sd"], auto: ["mean", "sd"] }
 const MOST_NODES = 2 ** 20;
 /** The finest bandwidth is sd/64, which reaches to u = 352/sd. The rest allows for a sample with a small sd. */
 const REACH_IN_SDS = 1000;
+/** An estimate resolves each of the true law's components, however narrow, and their edges more finely still. */
+const REACH_IN_SCALES = 60;
 
 /** The equal steps of u in shaders/ou/horizon.wgsl. */
 interface Spectrum {
   step: number;
+  /** Of the data's table, and of the true law's. */
   nodes: number;
+  trueNodes: number;
 }
 
 export function horizonGroup(source: Source, methods: HorizonMethod[], setting: Setting): Group {
   const spectrum = spectrumOf(source, setting);
-  if (spectrum.nodes > MOST_NODES && (setting.truth || methods.some(({ type }) => type === "kernel"))) {
+  if (Math.max(spectrum.trueNodes, methods.some(({ type }) => type === "kernel") ? spectrum.nodes : 0) > MOST_NODES) {
     throw new SettingError(
       ["model"],
-      "The effects' tails are too long beside their bulk for the integrals of this method.",
+      "The effects are spread too widely, beside their finest detail, for the integrals of this method.",
     );
   }
   const terms = methods.map(({ type }) => [
@@ -62,7 +66,12 @@ function spectrumOf(source: Source, { truth }: Setting): Spectrum {
       ? sdOf(source.at(horizon).z)
       : Math.hypot((high - low) / 2, Math.sqrt(source.noiseVariance(horizon, 0)));
   const step = (2 * Math.PI) / (1.5 * width + 12 * sd);
-  return { step, nodes: Math.ceil(REACH_IN_SDS / (sd * step)) };
+  const nodes = Math.ceil(REACH_IN_SDS / (sd * step));
+  return {
+    step,
+    nodes,
+    trueNodes: truth ? Math.max(nodes, Math.ceil(REACH_IN_SCALES / (truth.finestScale * step))) : 0,
+  };
 }
 
 function sdOf(values: Float64Array): number {
@@ -97,7 +106,7 @@ class HorizonFitter implements Fitter {
     private readonly methods: HorizonMethod[],
     private readonly terms: string[][],
     private readonly setting: Setting,
-    { step, nodes }: Spectrum,
+    { step, nodes, trueNodes }: Spectrum,
   ) {
     const { truth, grid } = setting;
     const workspace = new Workspace(engine, densityShader(source, ["ou/kernel.wgsl", "ou/mixture.wgsl"]));
@@ -117,11 +126,11 @@ class HorizonFitter implements Fitter {
       grid.points,
     ]);
 
-    const transform = new Float32Array(truth ? 2 * nodes : 0);
-    for (let node = 0; truth && node < nodes; node++)
+    const transform = new Float32Array(2 * trueNodes);
+    for (let node = 0; truth && node < trueNodes; node++)
       transform.set(truth.characteristic(node * step, source.origin), 2 * node);
     workspace.set("true_transform", transform);
-    workspace.set("spectrum", { step, true_nodes: transform.length / 2 });
+    workspace.set("spectrum", { step, true_nodes: trueNodes });
     const sizes = { subjects: source.subjects, z_stride: zStrideOf(source), stops: this.sampler.rows, table_capacity };
     workspace.set("settings", { ...NO_SETTINGS, ...sizes, truth_norm: truth?.squaredNorm() ?? 0 });
   }
@@ -155,7 +164,8 @@ class HorizonFitter implements Fitter {
 
       const outcome = failedOutcome(batch, "estimate not finite", this.terms[index]);
       for (let i = 0; i < batch; i++) {
-        if (sd[i] === 0) outcome.status[i] = statusCode("no spread beyond the noise");
+        if (sample.faults.has(i)) outcome.status[i] = statusCode(sample.faults.get(i) as Status);
+        else if (sd[i] === 0) outcome.status[i] = statusCode("no spread beyond the noise");
         else if (Number.isFinite(ise[i] + sd[i])) outcome.status[i] = 0;
         if (outcome.status[i] === 0) for (const name of this.terms[index]) outcome.terms[name][i] = values[name][i];
       }
@@ -174,7 +184,7 @@ class HorizonFitter implements Fitter {
             outcome.kept.push({ table: "curves", replicate: replicates[i], columns: rowsOf(i) });
         }
       }
-      outcomes.push(outcome);
+      outcomes.push({ ...outcome, notes: sample.notes });
     }
     return outcomes;
   }

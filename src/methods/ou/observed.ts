@@ -4,8 +4,7 @@ import type { Path, Trajectories } from "../../data/trajectories.ts";
 import { type Constants, estimateConstants, type Moments, precisionOf, spanOf } from "./constants.ts";
 
 const LAGS = [1, 10, 100];
-/** Irregular steps need a few passes, because the spans depend on α. */
-const IRREGULAR_PASSES = 8;
+const BISECTIONS = 24;
 const TOLERANCE = 1e-9;
 
 type Drift = (x: number) => number;
@@ -29,14 +28,16 @@ export class Observed {
   /** With 1/α known or not, from every `lag`-th observation. */
   constants(known?: number, lag = 1): Constants {
     const thinned = this.paths.filter(({ times }) => times.length > lag);
-    const steps = thinned.reduce((sum, { times }) => sum + Math.floor((times.length - 1) / lag), 0);
-    const time = thinned.reduce((sum, { times }) => sum + times[times.length - 1 - ((times.length - 1) % lag)], 0);
-    let constants = { theta: known ?? 0, sigma: Number.NaN };
-    for (let pass = 0; pass < (known !== undefined || this.step ? 1 : IRREGULAR_PASSES); pass++) {
-      const moments = thinned.map((path) => this.momentsOf(path, constants.theta, lag));
-      constants = estimateConstants(moments, constants.theta, time / steps, known);
-    }
-    return constants;
+    // Without a common step, a vanishing one makes the estimate the plain slope of the regression.
+    const step = this.step ? this.step * lag : this.horizon * 1e-12;
+    const assuming = (assumed: number): Constants =>
+      estimateConstants(
+        thinned.map((path) => this.momentsOf(path, assumed, lag)),
+        assumed,
+        step,
+        known,
+      );
+    return assuming(known ?? (this.step ? 0 : fixedPoint((theta) => assuming(theta).theta)));
   }
 
   /** σ at each lag that leaves the paths enough steps, with the degrees of freedom behind it. */
@@ -116,6 +117,21 @@ export class Observed {
     }
     return { theta, sums, precisions };
   }
+}
+
+/** Where f(θ) = θ, by doubling away from 0 and then bisection. NaN if there is no such θ. */
+function fixedPoint(f: (theta: number) => number): number {
+  let [near, far] = [0, f(0)];
+  const fallsShort = (theta: number): boolean => (f(theta) - theta) * Math.sign(theta) > 0;
+  for (let doublings = 0; fallsShort(far); doublings++) {
+    if (doublings === BISECTIONS) return Number.NaN;
+    [near, far] = [far, 2 * far];
+  }
+  for (let i = 0; i < BISECTIONS; i++) {
+    const middle = (near + far) / 2;
+    [near, far] = fallsShort(middle) ? [middle, far] : [near, middle];
+  }
+  return far;
 }
 
 function firstAtOrAfter(times: Float64Array, time: number): number {

@@ -17,7 +17,7 @@ const WIDEST_WORKGROUP = 64;
 const MOST_GRID_PHASE = 1e6;
 /** The fine grid goes this many radians of the slowest ripple beyond the data, in steps of this many of the fastest. */
 const [RIPPLE_PHASE, FINE_PHASE] = [10, 0.08];
-const MOST_FINE_POINTS = 20_000;
+const MOST_FINE_POINTS = 100_000;
 const MOST_TRUTH_ENTRIES = 2 ** 20;
 
 /** One collection on one source of data: what methods with the same Δ have in common. */
@@ -56,7 +56,13 @@ export class Problem {
       const [low, high] = source.spread(this.stops[0].time);
       const margin = RIPPLE_PHASE / this.pairs[0].m;
       const points = Math.ceil(((high - low + 2 * margin) * this.largestCutoff) / FINE_PHASE);
-      this.fineGrid = { from: low - margin, to: high + margin, points: Math.min(points, MOST_FINE_POINTS) };
+      this.fineGrid = { from: low - margin, to: high + margin, points };
+      if (points > MOST_FINE_POINTS) {
+        throw new SettingError(
+          method,
+          "The effects are spread too widely, beside the cut-offs, to make this estimate nonnegative. Use type: auto.",
+        );
+      }
     }
     this.checkSize(method, grid);
   }

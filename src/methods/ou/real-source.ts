@@ -69,6 +69,9 @@ export function realSource(
     return least - (2 * Math.log(damping)) / (m * m);
   };
   const noise = Math.sqrt(noiseVariance(horizon, 0));
+  const sorted = at(horizon).z.sort();
+  const fences = fencesOf(sorted);
+  const outliers = sorted.filter((z) => z < fences[0] || z > fences[1]).length;
   const byLag = observed.sigmaByLag(theta);
   const contradictions = whiteNoiseNotes(byLag, givenSigma === undefined);
   const longRunShare =
@@ -80,11 +83,16 @@ export function realSource(
     origin: (low + high) / 2,
     key: randomKey(seed, null),
     roundUp: step ? roundUpTo(step, horizon) : (tau) => tau,
-    bulk: [low - noise, high + noise],
+    bulk: [Math.max(low, fences[0]) - noise, Math.min(high, fences[1]) + noise],
     description: `${counted(paths.length, "subject")}, ${step ? counted(paths[0].times.length - 1, "step") : "irregular times"}`,
     notes: [
       ...notes,
       ...contradictions,
+      ...(outliers > 0
+        ? [
+            `The effects of ${counted(outliers, "subject")} lie so far from the rest that the default grid leaves them out.`,
+          ]
+        : []),
       ...(theta < 0 ? ["The estimate of alpha is negative: these paths do not revert to a level."] : []),
     ],
     terms: [
@@ -93,6 +101,13 @@ export function realSource(
       ...byLag.map(({ lag, sigma }) => ({ name: `sigma_lag${lag}`, value: sigma })),
     ],
   };
+}
+
+/** Twice as far out as the middle 96% are wide. */
+function fencesOf(sorted: Float64Array): Interval {
+  const tail = Math.floor(0.02 * sorted.length);
+  const [low, high] = [sorted[tail], sorted[sorted.length - 1 - tail]];
+  return [low - 2 * (high - low), high + 2 * (high - low)];
 }
 
 function checkConstants({ sigma, theta }: Constants, { file }: DataTable): void {

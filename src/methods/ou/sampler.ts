@@ -1,6 +1,8 @@
 import type { Workspace } from "../../engine/workspace.ts";
+import type { Status } from "../family.ts";
 import { bridgeTo } from "./bridge.ts";
-import { type Constants, estimateConstants, precisionOf, spanOf } from "./constants.ts";
+import { type Constants, precisionOf, spanOf } from "./constants.ts";
+import { readPaths } from "./simulated-paths.ts";
 import { needsPaths, type RealSource, type SimulatedSource, type Source } from "./source.ts";
 
 export const zStrideOf = ({ subjects }: Source): number => 4 * Math.ceil(subjects / 4);
@@ -8,7 +10,7 @@ export const zStrideOf = ({ subjects }: Source): number => 4 * Math.ceil(subject
 /** The words that one replicate takes in each of the sampler's bindings. */
 export function samplerWords(source: Source, rows: number): Record<string, number> {
   const z = rows * zStrideOf(source);
-  return { z, constants: 4, ...(needsPaths(source) && { levels: z, moments: 6 * zStrideOf(source) }) };
+  return { z, constants: 4, ...(needsPaths(source) && { levels: z, moments: 8 * zStrideOf(source) }) };
 }
 
 /** Operations for one replicate's Z. */
@@ -20,6 +22,9 @@ export interface Sample {
   scales?: Float64Array;
   /** Each replicate's values of the source's terms. */
   terms: Record<string, Float64Array>;
+  /** By place in the batch. */
+  faults: Map<number, Status>;
+  notes: Map<number, string>;
 }
 
 /** Fills a workspace's `z`, with a row for each of some times, and its `constants`. */
@@ -56,20 +61,24 @@ export class Sampler {
       batch,
     );
 
-    const own = "effect" in source && source.unknown.length > 0 ? await this.estimate(source, batch) : undefined;
+    const moments = needsPaths(source) && (await workspace.readRecords("moments", batch * zStrideOf(source)));
+    const paths =
+      moments && "effect" in source
+        ? Array.from(replicates, (_, i) => readPaths(source, moments, i * zStrideOf(source)))
+        : [];
     const words = new Float32Array(4 * batch);
     const shared = this.wordsOf(source);
-    for (let i = 0; i < batch; i++) words.set(own ? this.wordsOf(own[i]) : shared, 4 * i);
+    for (let i = 0; i < batch; i++) words.set(paths[i] && !paths[i].fault ? this.wordsOf(paths[i]) : shared, 4 * i);
     workspace.set("constants", words);
     if (needsPaths(source)) await workspace.dispatch("form_z", groupsFor(source.subjects), batch);
 
     const column = ({ name, value }: Source["terms"][number]): Float64Array =>
-      own
-        ? Float64Array.from(own, ({ sigma, theta }) => (name === "sigma" ? sigma : 1 / theta))
-        : new Float64Array(batch).fill(value as number);
+      value === undefined ? Float64Array.from(paths, ({ terms }) => terms[name]) : new Float64Array(batch).fill(value);
     return {
-      scales: own && this.rescales ? Float64Array.from(own, (_, i) => words[4 * i + 2]) : undefined,
+      scales: paths.length > 0 && this.rescales ? Float64Array.from(paths, (_, i) => words[4 * i + 2]) : undefined,
       terms: Object.fromEntries(source.terms.map((term) => [term.name, column(term)])),
+      faults: new Map(paths.flatMap(({ fault }, i) => (fault ? [[i, fault]] : []))),
+      notes: new Map(paths.flatMap(({ note }, i) => (note ? [[i, note]] : []))),
     };
   }
 
@@ -80,40 +89,8 @@ export class Sampler {
     const step = source.horizon / source.steps;
     const variance = (sigma * sigma) / (source.steps * precisionOf(theta, step));
     const scale = this.rescales ? Math.sqrt(source.noiseVariance(source.horizon, 0) / variance) : 1;
-    return [step / spanOf(theta, step), theta, source.unknown.length > 0 ? scale : 1, variance];
-  }
-
-  private async estimate(source: SimulatedSource, batch: number): Promise<Constants[]> {
-    const { subjects, steps, horizon, unknown } = source;
-    const stride = zStrideOf(source);
-    const { start, level, rate, level_level, level_rate, rate_rate } = await this.workspace.readRecords(
-      "moments",
-      batch * stride,
-    );
-    const step = horizon / steps;
-    return Array.from({ length: batch }, (_, replicate) => {
-      const moments = Array.from({ length: subjects }, (_, j) => {
-        const i = replicate * stride + j;
-        const [levelLevel, levelRate, rateRate] = [step * level_level[i], step * level_rate[i], step * rate_rate[i]];
-        return {
-          steps,
-          precision: horizon,
-          start: start[i],
-          level: level[i],
-          rate: rate[i],
-          levelLevel,
-          levelRate,
-          rateRate,
-        };
-      });
-      const { sigma, theta } = estimateConstants(
-        moments,
-        0,
-        step,
-        unknown.includes("alpha") ? undefined : source.theta,
-      );
-      return { theta, sigma: unknown.includes("sigma") ? sigma : source.sigma };
-    });
+    const levelFactor = theta - source.theta * (spanOf(source.theta, step) / spanOf(theta, step));
+    return [step / spanOf(theta, step), levelFactor, source.unknown.length > 0 ? scale : 1, variance];
   }
 
   private upload(source: RealSource, times: number[]): void {

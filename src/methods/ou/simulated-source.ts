@@ -69,7 +69,7 @@ export function simulatedSource(
     bulk: effect.range(3),
     description: `${counted(subjects, "subject")}, ${counted(steps, "step")}`,
     notes: [],
-    terms: unknown.map((name) => ({ name, truth: model[name] })),
+    terms: [...unknown.map((name) => ({ name, truth: model[name] })), ...(drift ? [{ name: "step_error" }] : [])],
   };
 }
 

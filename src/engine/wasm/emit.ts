@@ -21,10 +21,12 @@ const LONGEST_UNGUARDED_ARM = 24;
 export function emit({ body, scratchBytes }: Lowered): string {
   const emitter = new Emitter(new Shapes(body), readByLoops(body));
   emitter.sequence(body, undefined);
+  const constants = [...emitter.constants];
   const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
   return `(module (import "ranef" "memory" (memory 1 65536 shared))
 (func (export "workgroup") ${parameters.join(" ")} (local $r${LANE.id} i32) (local $mask v128)
-${emitter.locals.declarations.join(" ")}
+${emitter.locals.declarations.join(" ")} ${constants.map(([, name]) => `(local ${name} v128)`).join(" ")}
+${constants.map(([text, name]) => `(v128.store ${SPARE} ${text}) (local.set ${name} (v128.load ${SPARE}))`).join("\n")}
 ${scratchBytes ? `(memory.fill (local.get $r${PARAMETERS.scratch.id}) (i32.const 0) (i32.const ${scratchBytes}))` : ""}
 (local.set $mask (v128.const i64x2 -1 -1))
 ${emitter.lines.join("\n")}))`;
@@ -40,7 +42,10 @@ class Emitter {
   private readonly homes = new Map<Register, string>();
   private readonly borrowed: string[] = [];
   private readonly labels = new Map<Block, string>();
+  /** The local that holds each vector constant that a loop uses. */
+  readonly constants = new Map<string, string>();
   private names = 0;
+  private loops = 0;
 
   constructor(
     private readonly shapes: Shapes,
@@ -88,7 +93,9 @@ class Emitter {
         break;
       case "repeat":
         lines.push("(loop");
+        this.loops++;
         this.sequence(instruction.body, rejoin);
+        this.loops--;
         lines.push("(br 0))");
         break;
       case "exit": {
@@ -241,14 +248,23 @@ class Emitter {
   private vector(operand: Operand): string {
     if (isConstant(operand)) {
       const bits = operand.type === "bool" ? 0 - operand.value : bitsOf(operand);
-      return vectorConstant(EACH_LANE.map(() => bits));
+      return this.constant(EACH_LANE.map(() => bits));
     }
     const local = this.read(operand);
     const stride = this.shapes.of(operand);
     if (stride === "varying" || operand.type === "f32") return local;
     if (operand.type === "bool") return `(i32x4.splat (i32.sub (i32.const 0) ${local}))`;
     if (stride === 0) return `(i32x4.splat ${local})`;
-    return `(i32x4.add (i32x4.splat ${local}) ${vectorConstant(EACH_LANE.map((lane) => lane * stride))})`;
+    return `(i32x4.add (i32x4.splat ${local}) ${this.constant(EACH_LANE.map((lane) => lane * stride))})`;
+  }
+
+  /** Passes through memory on entry, or V8 would rebuild it with three instructions at each use inside a loop. */
+  private constant(words: number[]): string {
+    const text = `(v128.const i32x4 ${words.join(" ")})`;
+    if (this.loops === 0 || !words.some(Boolean)) return text;
+    const name = this.constants.get(text) ?? `$c${this.constants.size}`;
+    this.constants.set(text, name);
+    return `(local.get ${name})`;
   }
 
   /** The parameters and the lane keep their own names. */
@@ -280,8 +296,6 @@ class Emitter {
     return `(local.get ${this.local(vector)})`;
   }
 }
-
-const vectorConstant = (words: number[]): string => `(v128.const i32x4 ${words.join(" ")})`;
 
 /** Whether lanes can leave this region for a block outside it. */
 function escapes(region: Block | Branch): boolean {

@@ -9,6 +9,9 @@ const DELIMITERS = ["\t", ";", ",", "|", " "];
 /** How many rows decide the delimiter and the header. */
 const SAMPLE = 50;
 
+/** What a spreadsheet's last row is called when it is not data. */
+const TOTAL = /^(grand )?(total|sum|mean|average)s?:?$/i;
+
 interface Row {
   cells: string[];
   line: number;
@@ -31,6 +34,10 @@ export function parseTable(source: string, file: string): DataTable {
   const body = below.filter((row) => !isComment(row));
   const silenced = below.filter((row) => isComment(row) && row.cells.length === width).length;
   const notes = silenced > 0 ? [`Left out ${counted(silenced, "row")} of ${file} starting with #.`] : [];
+  const label = (row?: Row): string => row?.cells.find(Boolean) ?? "";
+  if (TOTAL.test(label(body.at(-1))) && body.filter((row) => label(row) === label(body.at(-1))).length === 1) {
+    notes.push(`Left out line ${body.pop()?.line} of ${file}, which sums up the others.`);
+  }
   if (body.length === 0) throw new InputError(`${file} has no rows under its header.`);
   const header = [...rows[first].cells];
   header[0] = header[0].replace(/^#\s*/, "");

@@ -32,6 +32,7 @@ test.each([
   ["units that look like data", CLEAN.replace("\n", "\n.,kg/ha,t/ha\n")],
   ["a row that is commented out", `${CLEAN}#b,1.5,9\n`],
   ["two unnamed columns", ",,id,soil nitrogen,y\n0,1,a,70,6.75\n1,2,a,70,\n2,3,b,1.5,-0.8\n"],
+  ["a row of totals", `${CLEAN}Total,141.5,5.95\n`],
   ["a comment", `# made by hand, 2020\n${CLEAN}# the end\n`],
   ["padding and trailing commas", CLEAN.replaceAll(",", " , ").replaceAll("\n", ",\n")],
 ])("%s", (_, text) => {

@@ -3,9 +3,9 @@
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { formatTable } from "../src/cli/format.ts";
 import type { EngineName } from "../src/engine/engine.ts";
 import { openEngine } from "../src/engine/open.ts";
+import { formatTable } from "../src/report/text.ts";
 import { jaxThroughput } from "./jax.ts";
 import { commandSeconds, ROOT, throughput } from "./timing.ts";
 

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Engine } from "../src/engine/engine.ts";
 import { runStudy } from "../src/run/run-study.ts";
-import { MOST_REPLICATES, parseStudy } from "../src/study/study.ts";
+import { MOST_REPLICATES } from "../src/study/schema.ts";
+import { parseStudy } from "../src/study/study.ts";
 
 export const ROOT = resolve(import.meta.dirname, "..");
 /** A run this long keeps any device full. */
@@ -27,7 +28,7 @@ async function medianOfThree(action: (out: string) => unknown): Promise<number> 
 /** Warm replicates per second, from the study's text to its Arrow files on disk. */
 export async function throughput(engine: Engine, study: string): Promise<number> {
   const running = (replicates: number) => (out: string) =>
-    runStudy(parseStudy(study, "bench.yaml", { replicates }), engine, out);
+    runStudy(parseStudy(study, "bench.yaml", { replicates }), { name: engine.name, open: async () => engine }, out);
   let replicates = 2;
   await secondsFor(running(replicates));
   for (let seconds = 0; seconds < RUN_SECONDS / 4 && replicates < MOST_REPLICATES; ) {

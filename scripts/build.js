@@ -1,20 +1,39 @@
-// Bundles the command, because loading its thousand modules one by one takes longer than most studies.
-import { chmodSync, rmSync } from "node:fs";
+// Bundles the command and the library, because loading a thousand modules one by one takes longer than most studies.
+import { createHash } from "node:crypto";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { ranef: "src/cli/main.ts", worker: "src/engine/wasm/worker.ts", probe: "src/engine/webgpu/probe.ts" },
-  outdir: "dist",
+/** Stored results are reused only while the shaders and the code in these folders stay the same. */
+const SHAPES_RESULTS = /^(data|engine|formula|maths|methods)[\\/].*\.ts$/;
+
+const shared = {
   bundle: true,
   splitting: true,
   format: "esm",
   platform: "node",
   target: "node20",
   legalComments: "linked",
-  // These find files of their own at run time.
-  external: ["webgpu", "piscina", "wabt"],
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   logLevel: "warning",
-});
+};
+// These find files of their own at run time.
+const external = ["webgpu", "piscina", "wabt"];
+
+rmSync("dist", { recursive: true, force: true });
+const entryPoints = {
+  ranef: "src/cli/main.ts",
+  worker: "src/engine/wasm/worker.ts",
+  probe: "src/engine/webgpu/probe.ts",
+};
+await Promise.all([
+  build({ ...shared, entryPoints: { ...entryPoints, settings: "src/study/settings.ts" }, outdir: "dist", external }),
+  // A program's tables must be instances of its own copy of Arrow.
+  build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist/library", external: [...external, "apache-arrow"] }),
+]);
 chmodSync("dist/ranef.js", 0o755);
+
+const hash = createHash("sha256");
+const names = readdirSync("src", { recursive: true }).filter((name) => SHAPES_RESULTS.test(name));
+for (const name of names.sort()) hash.update(readFileSync(`src/${name}`));
+writeFileSync("dist/host-code.json", JSON.stringify({ digest: hash.digest("hex") }));
+writeFileSync("dist/schema.json", JSON.stringify((await import("../dist/settings.js")).jsonSchema()));

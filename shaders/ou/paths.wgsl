@@ -14,6 +14,8 @@ struct Stepping {
   observation_step: f32,
   origin: f32,
   start_law: u32,
+  // Every so many observations are written to `paths`, or none.
+  thinning: u32,
 }
 
 // S at one substep is in this slot once so many points of the bridge are drawn.
@@ -42,6 +44,13 @@ struct Moments {
 // The mean of X up to each stop, while `z` holds the mean rate.
 @group(0) @binding(24) var<storage, read_write> levels: array<f32>;
 @group(0) @binding(25) var<storage, read_write> moments: array<Moments>;
+@group(0) @binding(40) var<storage, read_write> paths: array<f32>;
+
+fn write_observation(n: u32, quartet: u32, x: vec4f) {
+  if (stepping.thinning > 0u && n % stepping.thinning == 0u) {
+    for (var j = 0u; j < 4u; j++) { paths[n / stepping.thinning * settings.z_stride + 4u * quartet + j] = x[j]; }
+  }
+}
 
 fn drifts(x: vec4f) -> vec4f {
   return vec4f(drift(x.x), drift(x.y), drift(x.z), drift(x.w));
@@ -65,6 +74,7 @@ fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
   var products = array<vec4f, 3>();
   var travelled = vec4f(1e-30);
   var corrected = vec4f();
+  write_observation(0u, quartet, x);
   for (var n = 0u; n < stepping.observations; n++) {
     let left = x;
     let left_drift = b;
@@ -83,6 +93,7 @@ fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
       b = drifts(x);
       previous_sum = sum;
     }
+    write_observation(n + 1u, quartet, x);
 
     // An estimator sees only the observations, so it integrates b by the trapezoid rule. The sums are Welford's.
     let own_rate = (rise + stepping.span * stepping.inverse_alpha * left) / stepping.observation_step - 0.5 * (left_drift + b);

@@ -1,25 +1,27 @@
-import { availableParallelism } from "node:os";
 import { counted } from "../errors.ts";
-import { type Overrides, readStudy, workOf } from "../study/study.ts";
-import { duration, formatTable } from "./format.ts";
-import { levelsOf, MOST_PRINTED_ROWS, studyNotes } from "./summary.ts";
+import * as ranef from "../index.ts";
+import { briefly } from "../report/notes.ts";
+import { duration, formatTable, grouped, printable, size } from "../report/text.ts";
+import { label } from "../study/sweep.ts";
 
-/** Of a plan's `work`, on one core of a server of 2021. */
-const OPERATIONS_PER_SECOND = 2e10;
+const MOST_PRINTED_ROWS = 100;
 
-export function check(options: Overrides & { study: string }): void {
-  const study = readStudy(options.study, options);
-  const { name, axes, scenarios } = study;
+export async function check(options: Parameters<typeof ranef.check>[1] & { study: string }): Promise<void> {
+  const { name, keys, methods, scenarios, isCapped, fits, seconds, threads, bytes, notes } = await ranef.check(
+    options.study,
+    options,
+  );
   const rows = scenarios
     .slice(0, MOST_PRINTED_ROWS)
-    .map((each) => [`${each.number}`, ...levelsOf(study, each), `${each.replicates}`, each.plan.description]);
-  console.log(formatTable(["scenario", ...axes.map(({ key }) => key), "replicates", "size"], rows));
+    .map(({ levels, replicates, description }, i) => [`${i + 1}`, ...levels.map(label), `${replicates}`, description]);
+  console.log(formatTable(["scenario", ...keys, "replicates", "size"], rows));
+  if (rows.length < scenarios.length) console.log(`… and ${grouped(scenarios.length - rows.length)} more`);
 
-  const fits = scenarios.reduce((sum, { replicates, plan }) => sum + replicates * plan.methods.length, 0);
-  const threads = availableParallelism();
-  const time = duration(workOf(study) / OPERATIONS_PER_SECOND / threads);
-  const methods = counted(scenarios[0].plan.methods.length, "method");
-  console.log(`\n${name} is valid: ${counted(scenarios.length, "scenario")}, ${methods}, ${counted(fits, "fit")}.`);
-  console.log(`Expect roughly ${time} on the cpu engine with ${counted(threads, "thread")}.`);
-  for (const note of studyNotes(study)) console.error(note);
+  const most = isCapped ? "at most " : "";
+  const sizes = `${counted(scenarios.length, "scenario")}, ${counted(methods.length, "method")}, ${most}${counted(fits, "fit")}`;
+  console.log(`\n${name} is valid: ${sizes}.`);
+  console.log(
+    `Expect ${most}roughly ${duration(seconds)} on the cpu engine with ${counted(threads, "thread")}, and ${size(bytes)} on disk.`,
+  );
+  for (const note of briefly(notes)) console.error(printable(note));
 }

@@ -1,8 +1,9 @@
 import type { EngineName } from "../engine/engine.ts";
 import { openEngine } from "../engine/open.ts";
 import { findFault } from "../engine/self-test.ts";
+import { diagnose, thisMachine } from "../engine/webgpu/diagnosis.ts";
 import { surveyAdapters } from "../engine/webgpu/survey.ts";
-import { formatTable } from "./format.ts";
+import { formatTable } from "../report/text.ts";
 
 const PASSED = "passed";
 
@@ -22,5 +23,8 @@ export async function devices(): Promise<void> {
   console.log(formatTable(["engine", "device", "self-test"], [gpu, cpu]));
   const reason = survey.kind === "software" ? ", because this adapter is a software one" : "";
   console.log(`\n--engine auto takes ${survey.kind === "hardware" && gpu[2] === PASSED ? "gpu" : "cpu"}${reason}.`);
+  if (survey.kind !== "hardware") console.log(diagnose(survey, thisMachine()));
+  else if (gpu[2] !== PASSED)
+    console.log("A GPU that fails its self-test would give wrong results. Update its driver.");
   if (survey.messages) console.error(`\nThe search for an adapter reported:\n${survey.messages.trimEnd()}`);
 }

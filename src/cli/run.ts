@@ -1,45 +1,63 @@
-import { join } from "node:path";
-import type { EngineName } from "../engine/engine.ts";
-import { openEngine } from "../engine/open.ts";
+import { constants } from "node:os";
 import { counted } from "../errors.ts";
-import type { Overrides } from "../study/study.ts";
+import * as ranef from "../index.ts";
+import { printable } from "../report/text.ts";
+import { RunDisplay } from "./progress.ts";
 
-interface Options extends Overrides {
-  study: string;
-  out?: string;
-  engine: EngineName | "auto";
-  threads?: number;
+const MOST_PRINTED_ROWS = 60;
+/** The exit code of a command that leaves work for a later run. */
+const UNFINISHED = 3;
+
+export async function run(options: ranef.RunOptions & { study: string; maxTime?: number }): Promise<void> {
+  const stopping = new AbortController();
+  // A second signal finds no handler, and ends the process at once. That loses nothing that is stored.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.once(signal, () => stopping.abort(128 + constants.signals[signal]));
+  const timer =
+    options.maxTime && setTimeout(() => stopping.abort(UNFINISHED), 1000 * options.maxTime - performance.now());
+  const display = new RunDisplay();
+  const results = await ranef
+    .run(options.study, { ...options, ...display.listeners, signal: stopping.signal })
+    .finally(() => {
+      clearTimeout(timer);
+      display.stop();
+    });
+  const { complete, computed, broken } = results.run;
+  await conclude(
+    results,
+    `${computed > 0 ? `Computed ${counted(computed, "fit")}` : complete ? "Nothing was left to compute" : "Computed nothing"}. `,
+  );
+  if (options.shard && complete)
+    console.error("This shard is complete. When all are, run the study without --shard to write its tables.");
+  if (!complete && stopping.signal.aborted) {
+    console.error("Stopped early. The same command goes on from here.");
+    process.exitCode = stopping.signal.reason;
+  } else if (broken.length > 0) {
+    console.error(
+      `${counted(broken.length, "scenario")} could not run. The first is scenario ${broken[0].scenario}: ${broken[0].note}`,
+    );
+    process.exitCode = 1;
+  }
 }
 
-export async function run(options: Options): Promise<void> {
-  // The engine starts while the rest of the program loads. Any failure of it is reported after the study's own.
-  const opening = openEngine(options.engine, { threads: options.threads });
-  opening.catch(() => {});
-  const [{ readStudy }, { runStudy }, { showProgress }, { formatSummary, studyNotes }] = await Promise.all([
-    import("../study/study.ts"),
-    import("../run/run-study.ts"),
-    import("./progress.ts"),
-    import("./summary.ts"),
-  ]);
-  const study = readStudy(options.study, options);
-  const engine = await opening;
-  console.error(
-    `${study.name}: ${counted(study.scenarios.length, "scenario")} on the ${engine.name} engine (${engine.device})`,
-  );
+export async function assemble({ folder }: { folder: string }): Promise<void> {
+  const results = await ranef.assemble(folder);
+  await conclude(results, "");
+  if (results.run.complete) return;
+  console.error("Run or submit the study again for the rest.");
+  process.exitCode = UNFINISHED;
+}
 
-  const out = options.out ?? join("results", study.name);
-  const progress = showProgress(study);
-  const { summaries, tables, archive } = await runStudy(study, engine, out, progress.update).finally(() => {
-    progress.stop();
-    return engine.close();
-  });
-  console.log(formatSummary(study, summaries));
-  for (const note of studyNotes(study, summaries)) console.error(note);
-  if (archive) console.error(`The different results that were in ${out} are now in ${archive}.`);
-  console.error(
-    `Wrote ${tables.map((table) => `${table}.arrow`).join(", ")} to ${out} in ${(performance.now() / 1000).toFixed(1)} s.`,
-  );
-  const failed = ({ failures, scenario }: (typeof summaries)[number]): boolean =>
-    [...failures.values()].reduce((sum, count) => sum + count, 0) === scenario.replicates;
-  if (summaries.every(failed)) process.exitCode = 1;
+async function conclude(results: ranef.RunResults, effort: string): Promise<void> {
+  const { folder, tables, run } = results;
+  if (run.damaged > 0)
+    console.error(`Set aside ${counted(run.damaged, "damaged chunk")}, whose work counts as not done.`);
+  if (!run.wroteTables) return console.error(effort.trim());
+  console.log(await results.summary({ mostRows: MOST_PRINTED_ROWS }));
+  const { notes, counts } = await results.status();
+  for (const note of notes) console.error(printable(note));
+  if (run.archive) console.error(`The different tables that were in ${folder} are now in ${run.archive}.`);
+  const files = tables.map((table) => `${table}.arrow`).join(", ");
+  console.error(`${effort}Wrote ${files} to ${folder} in ${(performance.now() / 1000).toFixed(1)} s.`);
+  if (counts.every(({ done, failures }) => failures.reduce((sum, { n }) => sum + n, 0) === done)) process.exitCode = 1;
 }

@@ -1,9 +1,8 @@
 import Papa from "papaparse";
 import { counted, InputError } from "../errors.ts";
 import { DataTable, isMissing, parseNumber } from "./table.ts";
-import { readText } from "./text-file.ts";
+import { TextCells } from "./text-cells.ts";
 
-const LARGEST_FILE_MIB = 400;
 /** In order of preference: where tabs or semicolons split the rows evenly, commas are decimal marks. */
 const DELIMITERS = ["\t", ";", ",", "|", " "];
 /** How many rows decide the delimiter and the header. */
@@ -17,54 +16,67 @@ interface Row {
   line: number;
 }
 
-export function readTable(file: string): DataTable {
-  return parseTable(readText(file, LARGEST_FILE_MIB), file);
-}
-
 /** Reads a table as spreadsheets, R and pharmacometric tools save one. */
-export function parseTable(source: string, file: string): DataTable {
+export function parseTable(source: string, file: string, digest = ""): DataTable {
   const text = source.replace(/\r\n?/g, "\n");
-  const layouts = DELIMITERS.map((delimiter) => ({ delimiter, ...usualWidth(split(text, delimiter, SAMPLE)) }));
+  const layouts = DELIMITERS.map((delimiter) => ({ delimiter, ...usualWidth(firstRows(text, delimiter, SAMPLE)) }));
   const { delimiter, width } = layouts.reduce((best, each) => (each.rows > 1.5 * best.rows ? each : best));
-  const rows = split(text, delimiter, 0, file);
+  const top = firstRows(text, delimiter, SAMPLE + 3, file);
   if (width < 2) throw new InputError(`${file} has no table with a header and rows of numbers.`);
 
-  const first = headerIndex(rows, width);
-  const below = rows.slice(first + (isUnits(rows[first + 1], rows[first + 2]) ? 2 : 1));
-  const body = below.filter((row) => !isComment(row));
-  const silenced = below.filter((row) => isComment(row) && row.cells.length === width).length;
-  const notes = silenced > 0 ? [`Left out ${counted(silenced, "row")} of ${file} starting with #.`] : [];
-  const label = (row?: Row): string => row?.cells.find(Boolean) ?? "";
-  if (TOTAL.test(label(body.at(-1))) && body.filter((row) => label(row) === label(body.at(-1))).length === 1) {
-    notes.push(`Left out line ${body.pop()?.line} of ${file}, which sums up the others.`);
-  }
-  if (body.length === 0) throw new InputError(`${file} has no rows under its header.`);
-  const header = [...rows[first].cells];
-  header[0] = header[0].replace(/^#\s*/, "");
-  // R's write.table puts no name above its row names.
-  if (header.length === width - 1 && body.every(({ cells }) => cells.at(-1) !== "")) header.unshift("");
-  while (header.at(-1) === "") header.pop();
-
-  for (const { cells, line } of body) {
-    if (cells.length < header.length || cells.slice(header.length).some(Boolean)) {
-      const sizes = `${counted(cells.length, "cell")}, and the header on line ${rows[first].line} has ${header.length}`;
-      throw new InputError(`${file}, line ${line}: this row has ${sizes}.`);
+  const first = headerIndex(top, width);
+  const lastHeading = top[first + Number(isUnits(top[first + 1], top[first + 2]))].line;
+  const body = new TextCells(text, file);
+  let [silenced, totals] = [0, 0];
+  eachRow(text, delimiter, file, (row, start) => {
+    if (row.line <= lastHeading) return;
+    if (isComment(row)) silenced += Number(row.cells.length === width);
+    else {
+      body.add(row.cells, start, row.line);
+      if (TOTAL.test(row.cells.find(Boolean) as string)) totals++;
     }
-  }
-  return new DataTable(
-    file,
-    header,
-    body.map(({ cells }) => cells),
-    body.map(({ line }) => line),
-    delimiter,
-    notes,
+  });
+  const notes = silenced > 0 ? [`Left out ${counted(silenced, "row")} of ${file} starting with #.`] : [];
+  if (totals === 1 && TOTAL.test(body.row(body.rows - 1).find(Boolean) as string))
+    notes.push(`Left out line ${body.line(--body.rows)} of ${file}, which sums up the others.`);
+  if (body.rows === 0) throw new InputError(`${file} has no rows under its header.`);
+
+  const header = [...top[first].cells];
+  header[0] = header[0].replace(/^#\s*/, "");
+  const findRow = (test: (row: number) => boolean): number => {
+    for (let row = 0; row < body.rows; row++) if (test(row)) return row;
+    return -1;
+  };
+  // R's write.table puts no name above its row names.
+  if (header.length === width - 1 && findRow((row) => body.text(row, body.width(row) - 1) === "") < 0)
+    header.unshift("");
+  while (header.at(-1) === "") header.pop();
+  const odd = findRow(
+    (row) =>
+      body.width(row) !== header.length &&
+      (body.width(row) < header.length || body.row(row).slice(header.length).some(Boolean)),
   );
+  if (odd >= 0) {
+    const sizes = `${counted(body.width(odd), "cell")}, and the header on line ${top[first].line} has ${header.length}`;
+    throw new InputError(`${file}, line ${body.line(odd)}: this row has ${sizes}.`);
+  }
+  return new DataTable({ file, digest, header, delimiter, notes }, body);
 }
 
-/** The rows that are not empty. Broken quotes are an error where `file` is given. */
-function split(text: string, delimiter: string, most: number, file?: string): Row[] {
+function firstRows(text: string, delimiter: string, most: number, file?: string): Row[] {
   const rows: Row[] = [];
-  let [line, cursor] = [1, 0];
+  eachRow(text, delimiter, file, (row) => rows.push(row) === most);
+  return rows;
+}
+
+/** Visits each row that is not empty, until `visit` returns true. Broken quotes are an error where `file` is given. */
+function eachRow(
+  text: string,
+  delimiter: string,
+  file: string | undefined,
+  visit: (row: Row, start: number) => unknown,
+): void {
+  let [line, start] = [1, 0];
   Papa.parse<string[]>(text, {
     delimiter,
     newline: "\n",
@@ -72,19 +84,17 @@ function split(text: string, delimiter: string, most: number, file?: string): Ro
     step({ data, errors, meta }, parser) {
       if (file && errors.length > 0)
         throw new InputError(`${file}, line ${line}: a quoted cell is not closed properly.`);
-      const cells = (delimiter === " " ? data.filter(Boolean) : data).map((cell) =>
-        cell.trim().replace(/^"(.*)"$/, "$1"),
-      );
-      if (cells.some(Boolean) && rows.push({ cells, line }) === most) parser.abort();
-      for (
-        cursor = text.indexOf("\n", cursor);
-        cursor >= 0 && cursor < meta.cursor;
-        cursor = text.indexOf("\n", cursor + 1)
-      )
-        line++;
+      const cells = delimiter === " " ? data.filter(Boolean) : data;
+      for (let i = 0; i < cells.length; i++) {
+        const cell = cells[i].trim();
+        cells[i] = cell.startsWith('"') ? cell.replace(/^"(.*)"$/, "$1") : cell;
+      }
+      if (cells.some(Boolean) && visit({ cells, line }, start)) parser.abort();
+      for (let end = text.indexOf("\n", start); end >= 0 && end < meta.cursor; line++)
+        end = end + 1 < meta.cursor ? text.indexOf("\n", end + 1) : -1;
+      start = meta.cursor;
     },
   });
-  return rows;
 }
 
 /** The commonest width among rows that hold a number, and how many rows have it. */

@@ -21,20 +21,54 @@ const loosely = (name: string): string =>
     .toLowerCase()
     .replace(/[\s._]+/g, "_");
 
-/** A data file as trimmed text cells, which names the line and column of any mistake. */
+/** A file's rows under its header. */
+export interface Cells {
+  rows: number;
+  /** Trimmed. */
+  text(row: number, column: number): string;
+  /** Where the file itself holds a number there. */
+  typedNumber?(row: number, column: number): number | undefined;
+  /** Where a row is in the file, as in "line 7". */
+  place(row: number): string;
+}
+
+interface Heading {
+  file: string;
+  /** Of the file's bytes. */
+  digest: string;
+  header: string[];
+  delimiter: string;
+  /** What the user should know of how it was read. */
+  notes: string[];
+}
+
+/** A data file, which names the line and column of any mistake. */
 export class DataTable {
+  readonly file: string;
+  readonly digest: string;
+  readonly header: string[];
+  readonly notes: string[];
+  readonly rows: number;
+  private readonly delimiter: string;
   private decimalMark?: "." | "," | "unknown";
 
   constructor(
-    readonly file: string,
-    readonly header: string[],
-    readonly rows: string[][],
-    /** The line of the file on which each row starts. */
-    readonly lines: number[],
-    private readonly delimiter: string,
-    /** What the user should know of how it was read. */
-    readonly notes: string[],
-  ) {}
+    heading: Heading,
+    readonly cells: Cells,
+  ) {
+    ({
+      file: this.file,
+      digest: this.digest,
+      header: this.header,
+      notes: this.notes,
+      delimiter: this.delimiter,
+    } = heading);
+    this.rows = cells.rows;
+  }
+
+  text(row: number, column: number): string {
+    return this.cells.text(row, column);
+  }
 
   findColumn(name: string): number | undefined {
     const indices = [...this.header.keys()];
@@ -54,9 +88,11 @@ export class DataTable {
 
   /** NaN for a missing value. */
   number(row: number, column: number): number {
-    const cell = this.rows[row][column];
-    if (isMissing(cell)) return Number.NaN;
+    const typed = this.cells.typedNumber?.(row, column);
+    if (typed !== undefined && !(Math.abs(typed) >= 1e18)) return typed;
+    const cell = this.text(row, column);
     const value = parseNumber(cell);
+    if (Number.isNaN(value) && isMissing(cell)) return value;
     if (!(Math.abs(value) < 1e18)) {
       this.fail(
         row,
@@ -64,7 +100,7 @@ export class DataTable {
         Number.isNaN(value) ? `"${cell}" is not a number.` : `${cell} is too large: the limit is 1e18.`,
       );
     }
-    if (AMBIGUOUS.test(cell) && !this.isDecimalMark(cell.at(-4) as string)) {
+    if (cell.length > 4 && cell.length < 9 && AMBIGUOUS.test(cell) && !this.isDecimalMark(cell.at(-4) as string)) {
       this.fail(
         row,
         column,
@@ -74,20 +110,30 @@ export class DataTable {
     return value;
   }
 
+  numbers(column: number): Float64Array {
+    return new Float64Array(this.rows).map((_, row) => this.number(row, column));
+  }
+
   /** Groups the rows by a column of identifiers, in order of first appearance. */
   groupBy(column: number): Map<string, number[]> {
     const groups = new Map<string, number[]>();
-    for (const [row, cells] of this.rows.entries()) {
-      // A spreadsheet may write one subject as both 1 and 1.0.
-      const id = cells[column].replace(/^(\d+)\.0+$/, "$1");
-      if (isMissing(id)) this.fail(row, column, "the subject is missing.");
-      if (!groups.get(id)?.push(row)) groups.set(id, [row]);
+    let [previous, group]: [string | undefined, number[]] = [undefined, []];
+    for (let row = 0; row < this.rows; row++) {
+      const cell = this.text(row, column);
+      if (cell !== previous) {
+        // A spreadsheet may write one subject as both 1 and 1.0.
+        const id: string = cell.replace(/^(\d+)\.0+$/, "$1");
+        if (isMissing(id)) this.fail(row, column, "the subject is missing.");
+        [previous, group] = [cell, groups.get(id) ?? []];
+        groups.set(id, group);
+      }
+      group.push(row);
     }
     return groups;
   }
 
   place(row: number, column?: number): string {
-    return `${this.file}, line ${this.lines[row]}${column === undefined ? "" : `, column "${this.header[column]}"`}`;
+    return `${this.file}, ${this.cells.place(row)}${column === undefined ? "" : `, column "${this.header[column]}"`}`;
   }
 
   fail(row: number, column: number | undefined, problem: string): never {
@@ -97,10 +143,15 @@ export class DataTable {
   /** Decided by the file's numbers that can be read in one way only. */
   private isDecimalMark(mark: string): boolean {
     if (mark === "." && this.delimiter === ",") return true;
-    const uses = (symbol: string): boolean =>
-      this.rows.some((row) =>
-        row.some((cell) => cell.includes(symbol) && !AMBIGUOUS.test(cell) && !Number.isNaN(parseNumber(cell))),
-      );
+    const uses = (symbol: string): boolean => {
+      for (let row = 0; row < this.rows; row++) {
+        for (let column = 0; column < this.header.length; column++) {
+          const cell = this.text(row, column);
+          if (cell.includes(symbol) && !AMBIGUOUS.test(cell) && !Number.isNaN(parseNumber(cell))) return true;
+        }
+      }
+      return false;
+    };
     this.decimalMark ??= uses(",") ? "," : uses(".") ? "." : "unknown";
     return this.decimalMark === "unknown" ? mark === "." || this.delimiter === ";" : mark === this.decimalMark;
   }

@@ -10,6 +10,7 @@ export interface TrajectoryColumns {
 
 /** One subject's observations. Its times increase from 0, which is its start. */
 export interface Path {
+  id: string;
   times: Float64Array;
   values: Float64Array;
 }
@@ -54,7 +55,8 @@ export function readTrajectories(table: DataTable, columns: TrajectoryColumns): 
       values.unshift(columns.start);
     }
     if (times.length < 2) short.push(id);
-    else paths.push({ times: Float64Array.from(times, (time) => time - times[0]), values: Float64Array.from(values) });
+    else
+      paths.push({ id, times: Float64Array.from(times, (time) => time - times[0]), values: Float64Array.from(values) });
     if (times.length >= 2 && times[0] !== 0) unstarted++;
   }
   if (paths.length === 0) throw new InputError(`${table.file} has no subject with two or more values.`);
@@ -69,7 +71,7 @@ export function readTrajectories(table: DataTable, columns: TrajectoryColumns): 
   const step = commonStep(paths);
   const grid = paths[0].times.map((_, i) => i * (step ?? 0));
   return {
-    paths: step ? paths.map(({ values }) => ({ times: grid, values })) : paths,
+    paths: step ? paths.map((path) => ({ ...path, times: grid })) : paths,
     step,
     notes: notes.filter((note) => note !== false),
   };
@@ -92,11 +94,11 @@ function* wideSeries(table: DataTable, { subject }: TrajectoryColumns): Generato
   const ids = subject ? table.column(subject, ["data", "subject"]) : labelled[times[0].column - 1]?.column;
   times.sort((a, b) => a.time - b.time);
   const seen = new Map<string, number>();
-  for (const [row, cells] of table.rows.entries()) {
-    const id = ids === undefined ? `${row + 1}` : cells[ids];
+  for (let row = 0; row < table.rows; row++) {
+    const id = ids === undefined ? `${row + 1}` : table.text(row, ids);
     const earlier = seen.get(id);
     if (earlier !== undefined)
-      table.fail(row, ids, `subject ${id} already has a path, on line ${table.lines[earlier]}.`);
+      table.fail(row, ids, `subject ${id} already has a path, on ${table.cells.place(earlier)}.`);
     if (id === "") table.fail(row, ids, "the subject is missing.");
     seen.set(id, row);
     yield { id, cells: times.map(({ column, time }) => ({ row, column, time })) };

@@ -12,6 +12,9 @@ export type Grid = [x: number, y: number];
 
 const MOST_WORKGROUPS = 65_535;
 
+/** The device can run nothing more. */
+export class DeviceLost extends Error {}
+
 export interface Kernel {
   /** Names of the bindings that `dispatch` needs, in order. */
   readonly bindings: string[];

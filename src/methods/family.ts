@@ -3,6 +3,7 @@
 import type { z } from "zod";
 import type { DataTable } from "../data/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Scale } from "../maths/links.ts";
 
 export const KEPT_TABLES = [
   "curves",
@@ -12,6 +13,9 @@ export const KEPT_TABLES = [
   "subjects",
   "chains",
   "autocorrelations",
+  "paths",
+  "fits",
+  "predictive",
 ] as const;
 
 export type KeptTable = (typeof KEPT_TABLES)[number];
@@ -30,22 +34,16 @@ export interface Family<Settings = unknown> {
    * `locate` finds a file that the study names.
    */
   plan(settings: Settings & Common, table: DataTable | undefined, locate: (file: string) => string): Plan;
-  /** How the summary is printed: a row for each method, or a row for each term. */
-  summaryRows: "methods" | "terms";
-}
-
-/** A transformation that makes a term unbounded, on whose scale its Wald interval is formed. */
-export interface Link {
-  apply(value: number): number;
-  slope(value: number): number;
 }
 
 export interface Term {
   name: string;
   /** Its value in the model that simulated the data. */
   truth?: number;
-  /** Present where the term has a standard error, in the column `se_NAME`. */
-  link?: Link;
+  /** Present where the term has a standard error, in the column `se_NAME`: the scale of its Wald interval. */
+  scale?: Scale;
+  /** Its value, where the method does not estimate it. */
+  fixed?: number;
 }
 
 export type ColumnType = "integer" | "number" | "text";
@@ -55,11 +53,33 @@ export type Column = Int32Array | Float64Array | string[];
 
 export type Columns = Record<string, Column>;
 
+/** What one method adds to a bulky table. */
+export interface Kept {
+  /** It is kept for so many of the first replicates, each of which has about so many rows. */
+  replicates: number;
+  rows: number;
+  /** After `replicate`. */
+  columns: Record<string, ColumnType>;
+}
+
 export interface MethodPlan {
   name: string;
   terms: Term[];
-  /** The columns of each bulky table that it keeps, after `replicate`. */
-  kept: Partial<Record<KeptTable, Record<string, ColumnType>>>;
+  kept: Partial<Record<KeptTable, Kept>>;
+  /** Arithmetic operations for one replicate, to within a small factor. */
+  work: number;
+}
+
+/** The columns of replicates.arrow that a method fills. */
+export const columnsOf = ({ terms }: Pick<MethodPlan, "terms">): string[] => [
+  ...terms.map(({ name }) => name),
+  ...terms.filter(({ scale }) => scale).map(({ name }) => `se_${name}`),
+];
+
+/** One replicate's data, as a file would hold them. NaN stands for a missing value. */
+export interface Simulated {
+  header: string[];
+  rows: Iterable<(string | number)[]>;
 }
 
 export interface Plan {
@@ -68,9 +88,9 @@ export interface Plan {
   description: string;
   /** Things that the user should know in reading the results. */
   notes: string[];
-  /** Arithmetic operations for one replicate, to within a small factor. */
-  work: number;
-  start(engine: Engine): Promise<Job>;
+  /** Readies the methods at the given places. Their results do not depend on which others run. */
+  start(engine: Engine, places: number[]): Promise<Job>;
+  simulate(engine: Engine, replicate: number): Promise<Simulated>;
 }
 
 export interface Job {
@@ -83,6 +103,7 @@ export interface Job {
   release(): void;
 }
 
+/** Stored results hold places in this list, so it may only grow at its end. */
 export const STATUSES = [
   "ok",
   "effects too widely spread",
@@ -108,8 +129,19 @@ export interface Outcome {
   kept: { table: KeptTable; replicate: number; columns: Columns }[];
   /** Remarks on single replicates, by their place in the batch. */
   notes?: Map<number, string>;
+  /** Set where replicates failed because real data and the study do not fit each other. */
+  mistake?: string;
 }
 
 /** How many of a batch's replicates, which come in order, are among the first `kept`. */
 export const countKept = (replicates: Uint32Array, kept: number): number =>
   replicates.findLastIndex((replicate) => replicate <= kept) + 1;
+
+/** The decimal of fewest digits that is read back as the same float32. */
+export function shortest(value: number): number {
+  for (let digits = 6; digits < 9; digits++) {
+    const decimal = Number(value.toPrecision(digits));
+    if (Math.fround(decimal) === value) return decimal;
+  }
+  return Number(value.toPrecision(9));
+}

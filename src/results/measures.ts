@@ -1,7 +1,8 @@
 /** Performance measures and their Monte Carlo standard errors, after Morris, White and Crowther (2019). */
 
 import quickselect from "quickselect";
-import type { Link, Term } from "../methods/family.ts";
+import { LINKS } from "../maths/links.ts";
+import type { Term } from "../methods/family.ts";
 
 export interface Measure {
   measure: string;
@@ -11,77 +12,129 @@ export interface Measure {
   n: number;
 }
 
-const Z_95 = 1.959963984540054;
-
-/** `estimates` and `errors` hold NaN for a replicate that lacks them. */
-export function measuresOf({ truth, link }: Term, estimates: Float64Array, errors?: Float64Array): Measure[] {
-  const usable = finite(estimates);
-  const { mean, sd, n } = moments(usable);
-  const meanError = sd / Math.sqrt(n);
-  const measures: Measure[] = [
-    { measure: "mean", value: mean, mcse: meanError, n },
-    { measure: "empirical_se", value: sd, mcse: sd / Math.sqrt(2 * (n - 1)), n },
-  ];
-  if (truth !== undefined) {
-    measures.push({ measure: "bias", value: mean - truth, mcse: meanError, n });
-    measures.push(
-      rootMeanSquare(
-        "rmse",
-        usable.map((estimate) => estimate - truth),
-      ),
-    );
-  }
-  if (errors) measures.push(rootMeanSquare("model_se", finite(errors)));
-  if (errors && link && truth !== undefined && Number.isFinite(link.apply(truth)))
-    measures.push(coverage(estimates, errors, truth, link));
-  return [...measures, median(usable)];
+/** A term's values by replicate. NaN marks a replicate that lacks one. */
+export interface Values {
+  estimates: Float64Array;
+  errors?: Float64Array;
 }
 
-function finite(values: Float64Array): Float64Array {
+/** A measure that is the mean over replicates of some quantity, or the root of that mean. */
+interface Average {
+  at(replicate: number): number;
+  isRoot: boolean;
+}
+
+const Z_95 = 1.959963984540054;
+
+/** How many standard errors an estimate lies from a value, on the scale of its interval. */
+export function waldStatistic(
+  { scale = "identity" }: Term,
+  value: number,
+): (estimate: number, error: number) => number {
+  const link = LINKS[scale];
+  const centre = link.apply(value);
+  return (estimate, error) => (link.apply(estimate) - centre) / (error * link.slope(estimate));
+}
+
+/** Undefined where the term lacks what the measure needs. */
+function averageOf(measure: string, term: Term, { estimates, errors }: Values): Average | undefined {
+  const { truth, scale } = term;
+  if (measure === "mean") return { at: (i) => estimates[i], isRoot: false };
+  if (measure === "model_se") return errors && { at: (i) => errors[i] ** 2, isRoot: true };
+  if (measure === "empirical_se") {
+    const { mean, n } = moments((i) => estimates[i], estimates.length);
+    return { at: (i) => ((estimates[i] - mean) ** 2 * n) / (n - 1), isRoot: true };
+  }
+  if (truth === undefined) return undefined;
+  if (measure === "bias") return { at: (i) => estimates[i] - truth, isRoot: false };
+  if (measure === "rmse") return { at: (i) => (estimates[i] - truth) ** 2, isRoot: true };
+  if (measure !== "coverage" || !errors || !scale || !Number.isFinite(LINKS[scale].apply(truth))) return undefined;
+  const statistic = waldStatistic(term, truth);
+  const covers = (i: number): number =>
+    Number.isFinite(estimates[i] + errors[i])
+      ? Number(Math.abs(statistic(estimates[i], errors[i])) <= Z_95)
+      : Number.NaN;
+  return { at: covers, isRoot: false };
+}
+
+export function measuresOf(term: Term, values: Values): Measure[] {
+  const { estimates } = values;
+  const { mean, sd, n } = moments((i) => estimates[i], estimates.length);
+  const measures: Measure[] = [
+    { measure: "mean", value: mean, mcse: sd / Math.sqrt(n), n },
+    { measure: "empirical_se", value: sd, mcse: sd / Math.sqrt(2 * (n - 1)), n },
+  ];
+  if (term.truth !== undefined) measures.push({ ...measures[0], measure: "bias", value: mean - term.truth });
+  for (const measure of ["rmse", "model_se", "coverage"]) {
+    const average = averageOf(measure, term, values);
+    if (!average) continue;
+    const { mean, sd, n } = moments(average.at, estimates.length);
+    // The error of a root follows from that of the mean square, by the delta method.
+    const mcse = sd === 0 ? 0 : sd / Math.sqrt(4 * n * mean);
+    measures.push(average.isRoot ? { measure, value: Math.sqrt(mean), mcse, n } : proportion(measure, mean, n));
+  }
+  return [...measures, median(estimates)];
+}
+
+export const proportion = (measure: string, value: number, n: number): Measure => ({
+  ...{ measure, value, n },
+  mcse: Math.sqrt((value * (1 - value)) / n),
+});
+
+/** A measure of one method less that of another, over the replicates that both have. Undefined for a median. */
+export function pairedDifference(measure: string, ...sides: [Term, Values][]): Measure | undefined {
+  const [a, b] = sides.map(([term, values]) => averageOf(measure, term, values));
+  if (!a || !b) return undefined;
+  const length = Math.min(...sides.map(([, { estimates }]) => estimates.length));
+  const [[valueA, slopeA], [valueB, slopeB]] = [a, b].map(({ at, isRoot }) => {
+    const { mean } = moments((i) => (Number.isFinite(a.at(i) + b.at(i)) ? at(i) : Number.NaN), length);
+    return isRoot ? [Math.sqrt(mean), mean > 0 ? 0.5 / Math.sqrt(mean) : 0] : [mean, 1];
+  });
+  const { sd, n } = moments((i) => slopeA * a.at(i) - slopeB * b.at(i), length);
+  return { measure, value: valueA - valueB, mcse: sd / Math.sqrt(n), n };
+}
+
+/** Of the finite values among `at(0)` to `at(length - 1)`. */
+export function moments(at: (i: number) => number, length: number): { mean: number; sd: number; n: number } {
+  // Summing differences from the first value makes the mean of equal values exact.
+  let [n, first, sum, squares] = [0, Number.NaN, 0, 0];
+  for (let i = 0; i < length; i++) {
+    const value = at(i);
+    if (!Number.isFinite(value)) continue;
+    if (n++ === 0) first = value;
+    sum += value - first;
+  }
+  const mean = first + sum / n;
+  for (let i = 0; i < length; i++) {
+    const value = at(i);
+    if (Number.isFinite(value)) squares += (value - mean) ** 2;
+  }
+  return { mean, sd: n > 1 ? Math.sqrt(squares / (n - 1)) : Number.NaN, n };
+}
+
+export function finite(values: Float64Array): Float64Array {
   const kept = new Float64Array(values.length);
   let n = 0;
   for (let i = 0; i < values.length; i++) if (Number.isFinite(values[i])) kept[n++] = values[i];
   return kept.subarray(0, n);
 }
 
-function moments(values: Float64Array): { mean: number; sd: number; n: number } {
-  const n = values.length;
-  // Summing differences from the first value makes the mean of equal values exact.
-  let [sum, squares] = [0, 0];
-  for (let i = 0; i < n; i++) sum += values[i] - values[0];
-  const mean = values[0] + sum / n;
-  for (let i = 0; i < n; i++) squares += (values[i] - mean) ** 2;
-  return { mean, sd: n > 1 ? Math.sqrt(squares / (n - 1)) : Number.NaN, n };
-}
-
-/** Its error follows from that of the mean square, by the delta method. */
-function rootMeanSquare(measure: string, values: Float64Array): Measure {
-  const { mean, sd, n } = moments(values.map((value) => value * value));
-  return { measure, value: Math.sqrt(mean), mcse: sd === 0 ? 0 : sd / Math.sqrt(4 * n * mean), n };
-}
-
-function coverage(estimates: Float64Array, errors: Float64Array, truth: number, link: Link): Measure {
-  let [covered, n] = [0, 0];
-  for (let i = 0; i < estimates.length; i++) {
-    if (!Number.isFinite(estimates[i] + errors[i])) continue;
-    n++;
-    if (Math.abs(link.apply(estimates[i]) - link.apply(truth)) <= Z_95 * errors[i] * link.slope(estimates[i]))
-      covered++;
-  }
-  const value = covered / n;
-  return { measure: "coverage", value, mcse: Math.sqrt((value * (1 - value)) / n), n };
-}
-
-/** Its error is McKean and Schrader's: the width of the distribution-free 95% interval, over 2 × 1.96. */
-function median(values: Float64Array): Measure {
-  const n = values.length;
-  if (n < 2) return { measure: "median", value: values[0] ?? Number.NaN, mcse: Number.NaN, n };
-  const outer = Math.max(0, Math.round((n + 1) / 2 - (Z_95 * Math.sqrt(n)) / 2) - 1);
+/** The values of some increasing ranks, from 0. It reorders `values`. */
+export function atRanks(values: Float64Array, ranks: number[]): number[] {
   let from = 0;
-  const [low, below, above, high] = [outer, (n - 1) >> 1, n >> 1, n - 1 - outer].map((rank) => {
+  return ranks.map((rank) => {
     quickselect(values as unknown as number[], rank, from);
     from = rank;
     return values[rank];
   });
+}
+
+/** Its error is McKean and Schrader's: the width of the distribution-free 95% interval, over 2 × 1.96. */
+function median(estimates: Float64Array): Measure {
+  const values = finite(estimates);
+  const n = values.length;
+  if (n < 2) return { measure: "median", value: values[0] ?? Number.NaN, mcse: Number.NaN, n };
+  const outer = Math.max(0, Math.round((n + 1) / 2 - (Z_95 * Math.sqrt(n)) / 2) - 1);
+  const [low, below, above, high] = atRanks(values, [outer, (n - 1) >> 1, n >> 1, n - 1 - outer]);
   return { measure: "median", value: (below + above) / 2, mcse: (high - low) / (2 * Z_95), n };
 }

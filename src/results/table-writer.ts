@@ -1,6 +1,6 @@
-import { createWriteStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
+import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 import {
+  AsyncByteQueue,
   type Data,
   type DataType,
   Dictionary,
@@ -21,19 +21,31 @@ import type { Column, ColumnType } from "../methods/family.ts";
 /** A list of labels makes a categorical column, whose values are indices into it. */
 export type ColumnSpec = ColumnType | readonly string[];
 
-/** A single number stands for a column of equal values. */
-export type Block = Record<string, Column | Uint8Array | number | undefined>;
+/** A single number stands for a column of equal values. Texts may have holes, which are null. */
+export type Cells = Record<string, Column | Uint8Array | number | undefined>;
 
 const ROWS_PER_BATCH = 65_536;
 
-/** Writes one Arrow IPC file, gathering small blocks of rows into record batches. */
+/** Arrow's own sink holds all that a busy program writes in memory. */
+class FileSink extends AsyncByteQueue {
+  constructor(readonly descriptor: number) {
+    super();
+  }
+
+  override write(bytes: Uint8Array): void {
+    writeFileSync(this.descriptor, bytes);
+  }
+}
+
+/** Writes one Arrow IPC file, gathering blocks of rows into record batches of one size. */
 export class TableWriter {
   private readonly schema: Schema;
   private readonly dictionaries = new Map<string, Vector>();
   private readonly writer = new RecordBatchFileWriter();
-  private readonly written: Promise<void>;
-  private pending: { block: Block; length: number }[] = [];
+  private readonly sink: FileSink;
+  private pending: { cells: Cells; from: number; length: number }[] = [];
   private pendingRows = 0;
+  private hasBatch = false;
 
   constructor(file: string, columns: Map<string, ColumnSpec>, metadata: Map<string, string>) {
     const fields = [...columns].map(([name, spec], id) => {
@@ -44,55 +56,86 @@ export class TableWriter {
       return new Field(name, new Dictionary(new Utf8(), new Int32(), id), true);
     });
     this.schema = new Schema(fields, metadata);
-    this.writer.reset(undefined, this.schema);
-    this.written = pipeline(this.writer, createWriteStream(file, { flags: "wx", flush: true }));
-    // A failure is reported by `close`, and must not end the process before that.
-    this.written.catch(() => {});
+    this.sink = new FileSink(openSync(file, "wx"));
+    this.writer.reset(this.sink, this.schema);
   }
 
-  /** Columns that the block lacks are null. */
-  append(length: number, block: Block): void {
-    this.pending.push({ block, length });
-    this.pendingRows += length;
-    if (this.pendingRows >= ROWS_PER_BATCH) this.flush();
+  /** Columns that `cells` lacks are null. */
+  append(rows: number, cells: Cells): void {
+    for (let from = 0; from < rows; ) {
+      const length = Math.min(rows - from, ROWS_PER_BATCH - this.pendingRows);
+      this.pending.push({ cells, from, length });
+      this.pendingRows += length;
+      from += length;
+      if (this.pendingRows === ROWS_PER_BATCH) this.flush();
+    }
   }
 
-  close(): Promise<void> {
-    this.flush();
+  finish(): void {
+    // An empty table still needs a batch, to carry its dictionaries.
+    if (this.pendingRows > 0 || !this.hasBatch) this.flush();
     this.writer.close();
-    return this.written;
+    fsyncSync(this.sink.descriptor);
+  }
+
+  close(): void {
+    closeSync(this.sink.descriptor);
   }
 
   private flush(): void {
-    const length = this.pendingRows;
-    if (length === 0) return;
-    const children = this.schema.fields.map(({ name, type }) => this.gather(name, type));
-    this.writer.write(
-      new RecordBatch(this.schema, makeData({ type: new Struct(this.schema.fields), length, children })),
+    const { fields } = this.schema;
+    const children = fields.map(({ name, type }) =>
+      type instanceof Utf8 ? this.texts(name, type) : this.numbers(name, type),
     );
-    [this.pending, this.pendingRows] = [[], 0];
+    this.writer.write(
+      new RecordBatch(this.schema, makeData({ type: new Struct(fields), length: this.pendingRows, children })),
+    );
+    [this.pending, this.pendingRows, this.hasBatch] = [[], 0, true];
   }
 
-  private gather(name: string, type: DataType): Data {
+  private texts(name: string, type: Utf8): Data {
     const length = this.pendingRows;
-    if (type instanceof Utf8) {
-      const texts = this.pending.flatMap(({ block, length }) => (block[name] as string[]) ?? Array(length).fill(""));
-      return vectorFromArray(
-        texts.map((text) => text || null),
-        type,
-      ).data[0];
+    const valueOffsets = new Int32Array(length + 1);
+    const nullBitmap = new Uint8Array(Math.ceil(length / 8));
+    const present: string[] = [];
+    let [row, end] = [0, 0];
+    for (const { cells, from, length } of this.pending) {
+      const texts = cells[name] as string[] | undefined;
+      for (let i = from; i < from + length; i++, row++) {
+        const text = texts?.[i];
+        if (text) {
+          nullBitmap[row >> 3] |= 1 << (row & 7);
+          end += Buffer.byteLength(text);
+          present.push(text.toWellFormed());
+        }
+        valueOffsets[row + 1] = end;
+      }
     }
+    return makeData({
+      type,
+      length,
+      valueOffsets,
+      nullBitmap,
+      nullCount: length - present.length,
+      data: Buffer.from(present.join("")),
+    });
+  }
+
+  private numbers(name: string, type: DataType): Data {
+    const length = this.pendingRows;
     const data = type instanceof Float64 ? new Float64Array(length) : new Int32Array(length);
     const nullBitmap = new Uint8Array(Math.ceil(length / 8)).fill(0xff);
     let [start, nullCount] = [0, 0];
-    for (const { block, length } of this.pending) {
-      const values = (block[name] ?? Number.NaN) as Float64Array | number;
+    for (const { cells, from, length } of this.pending) {
+      const values = (cells[name] ?? Number.NaN) as Float64Array | number;
       const end = start + length;
       if (typeof values === "number") data.fill(values, start, end);
-      else data.set(values, start);
+      else data.set(values.subarray(from, from + length), start);
       if (values instanceof Float64Array || Number.isNaN(values)) {
         for (let row = start; row < end; row++) {
           if (typeof values !== "number" && !Number.isNaN(data[row])) continue;
+          // A NaN's bits depend on where it came from, and tables must repeat bit for bit.
+          data[row] = 0;
           nullBitmap[row >> 3] &= ~(1 << (row & 7));
           nullCount++;
         }

@@ -1,56 +1,95 @@
-import type { Engine } from "../engine/engine.ts";
-import { ResultFolder } from "../results/folder.ts";
-import { ResultTables, type Summary } from "../results/tables.ts";
-import { type Study, workOf } from "../study/study.ts";
-import { runScenario } from "./batches.ts";
+import type { Engine, EngineName } from "../engine/engine.ts";
+import { Assembly } from "../results/assemble.ts";
+import { Checkpoints } from "../results/checkpoints.ts";
+import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
+import { publish } from "../results/publish.ts";
+import { Store } from "../results/store.ts";
+import type { Study } from "../study/study.ts";
+import { Computation, type Failure } from "./compute.ts";
+import { Meter, type Progress } from "./progress.ts";
+import { deal, type Shard, wholeStudy } from "./shards.ts";
+import { isUnfinished } from "./tasks.ts";
 
-export interface Progress {
-  /** The share of the study's work that is done. */
-  fraction: number;
-  scenario: number;
-  replicates: number;
+/** An engine that is opened only if there is work for it. */
+export interface EngineSource {
+  name: EngineName;
+  open(): Promise<Engine>;
+}
+
+export interface Start {
+  name: string;
+  scenarios: number;
+  folder: string;
+  engine: EngineName;
+  device: string;
+}
+
+export interface Controls {
+  /** Computes one share of the study, and writes no tables. */
+  shard?: Shard;
+  /** Stops the run. What it has finished is kept, and written as tables. */
+  signal?: AbortSignal;
+  /** Called before the first replicate is computed, if any has to be. */
+  onStart?: (start: Start) => void;
+  onProgress?: (progress: Progress) => void;
+  /** Called once for each scenario, method and reason. */
+  onFailure?: (failure: Failure) => void;
+  /** Milliseconds between checkpoints. */
+  interval?: number;
 }
 
 export interface Run {
-  summaries: Summary[];
-  tables: string[];
-  /** Where the folder's earlier tables went, if they differed from these. */
+  /** Whether the study, or the shard, has nothing left to compute. */
+  complete: boolean;
+  /** Fits that this run computed. */
+  computed: number;
+  /** Chunks that failed their checksums, whose work was done again. */
+  damaged: number;
+  broken: Failure[];
+  checkpointSeconds: number;
+  /** Unset for a shard, and where there was not one replicate to write. */
+  assembly?: Assembly;
+  /** Where the folder's earlier tables went, if they held other results. */
   archive?: string;
 }
 
-/** Runs every scenario, and writes the tables into the folder `out`. */
-export async function runStudy(
-  study: Study,
-  engine: Engine,
-  out: string,
-  onProgress?: (progress: Progress) => void,
-): Promise<Run> {
-  const folder = new ResultFolder(out);
-  const discard = (): void => folder.discardStaging();
-  process.once("exit", discard);
-  const tables = new ResultTables(study, engine, folder);
-  try {
-    const summaries: Summary[] = [];
-    const total = workOf(study);
-    let [work, replicates] = [0, 0];
-    for (const scenario of study.scenarios) {
-      const { plan, number } = scenario;
-      const outcomes = await runScenario(scenario, engine, (done) =>
-        onProgress?.({
-          fraction: (work + done * plan.work) / total,
-          scenario: number,
-          replicates: replicates + Math.floor(done),
-        }),
-      );
-      for (const [i, method] of plan.methods.entries()) summaries.push(tables.add(scenario, method, outcomes[i]));
-      work += scenario.replicates * plan.work;
-      replicates += scenario.replicates;
-    }
-    await tables.close();
-    return { summaries, tables: tables.names, archive: await folder.publish() };
-  } finally {
-    await tables.close().catch(() => {});
-    process.off("exit", discard);
-    discard();
+/** Computes what the folder `out` lacks of a study, and writes its tables. */
+export async function runStudy(study: Study, source: EngineSource, out: string, controls: Controls = {}): Promise<Run> {
+  const { shard, signal, onStart, onProgress, onFailure, interval } = controls;
+  const manifest = manifestOf(study, source.name);
+  const parts = shard ? deal(manifest, shard.count)[shard.index - 1] : wholeStudy(manifest);
+  const store = new Store(out, keysOf({ scenarios: parts.map(({ scenario }) => scenario) }));
+  store.setDamagedAside();
+  const unfinished = () => parts.filter((part) => isUnfinished(part, study.until, store));
+  const run: Run = { complete: true, computed: 0, damaged: store.damaged.size, broken: [], checkpointSeconds: 0 };
+
+  const wanted = unfinished();
+  const engine = wanted.length > 0 ? await source.open() : undefined;
+  const earlier = shard ? undefined : readManifest(out);
+  writeManifest(out, manifest);
+  let failure: unknown;
+  if (engine) {
+    const scenarios = study.scenarios.length;
+    onStart?.({ name: study.name, scenarios, folder: out, engine: engine.name, device: engine.device });
+    const checkpoints = new Checkpoints(store, engine.device, interval);
+    const meter = new Meter(parts, store, scenarios, onProgress);
+    const computation = new Computation({ study, engine, store, checkpoints, meter, signal, onFailure });
+    await computation.run(wanted).catch((error) => {
+      failure = error;
+    });
+    checkpoints.write();
+    Object.assign(run, { computed: meter.fits, broken: computation.broken, checkpointSeconds: checkpoints.seconds });
   }
+
+  if (shard) run.complete = unfinished().length === 0;
+  else {
+    store.refresh();
+    const assembly = new Assembly(manifest, store);
+    run.complete = assembly.rows === assembly.plannedRows;
+    if (assembly.rows > 0) Object.assign(run, { assembly, archive: await publish(assembly, out) });
+    // A run that did nothing leaves the folder to the study that it had.
+    else if (earlier) writeManifest(out, earlier);
+  }
+  if (failure) throw failure;
+  return run;
 }

@@ -1,58 +1,59 @@
 import { dirname, isAbsolute, join, parse } from "node:path";
 import { z } from "zod";
-import { readTable } from "../data/delimited.ts";
+import { readTable } from "../data/read.ts";
 import type { DataTable } from "../data/table.ts";
 import { readText } from "../data/text-file.ts";
 import { InputError, SettingError } from "../errors.ts";
 import type { Common, Family, Plan } from "../methods/family.ts";
 import { MODEL_FAMILIES } from "../methods/registry.ts";
-import { text } from "../methods/schema.ts";
 import { StudyDocument } from "./document.ts";
+import { fileDigest, identitiesOf } from "./identity.ts";
+import { COMMON, MOST_REPLICATES, type Test, type Until } from "./schema.ts";
+import { SizeLimit } from "./size.ts";
 import { type Axis, Sweep } from "./sweep.ts";
+import { checkTests, checkUntil } from "./targets.ts";
 import { unknownValue, validate } from "./validate.ts";
 
 const LARGEST_STUDY_MIB = 1;
-export const MOST_REPLICATES = 10_000_000;
+/** Replicates where the study does not say: of random data, and as the cap of `until`. */
+const [USUAL_REPLICATES, USUAL_CAP] = [100, 10_000];
 
 export interface Scenario {
   /** Counts from 1. */
   number: number;
   /** Which value of each axis it takes. */
   levels: number[];
+  /** With `until`, the most that it may have. */
   replicates: number;
   plan: Plan;
+  /** For each method, a digest of every setting and file that its results depend on. */
+  identities: string[];
 }
 
 /** A study whose every scenario has been checked. */
 export interface Study {
   name: string;
-  family: Family;
   /** As written, with the overrides applied. */
   settings: Record<string, unknown>;
   axes: Axis[];
   scenarios: Scenario[];
+  until?: Until;
+  tests: Record<string, Test>;
 }
 
 export interface Overrides {
+  /** Replicates of each scenario, in place of the study's number. */
   replicates?: number;
   /** A data file, which takes the place of the study's own file or design. */
   data?: string;
+  /** The folder that the study's paths are relative to. By default, that of its file. */
+  base?: string;
 }
 
-const COMMON = {
-  name: text
-    .pipe(z.string().regex(/^(?!\.)[^\\/:*?"<>|\p{Cc}]{1,100}$/u, "This must be usable as the name of a folder."))
-    .optional(),
-  seed: z.int().default(1),
-  replicates: z.int().min(1).max(MOST_REPLICATES).optional(),
-  sweep: z.record(z.string(), z.array(z.unknown()).min(1)).default({}),
-};
-
-export const workOf = ({ scenarios }: Study): number =>
-  scenarios.reduce((sum, { plan, replicates }) => sum + plan.work * replicates, 0);
+export const readStudyText = (file: string): string => readText(file, LARGEST_STUDY_MIB);
 
 export function readStudy(file: string, overrides: Overrides = {}): Study {
-  return parseStudy(readText(file, LARGEST_STUDY_MIB), file, overrides);
+  return parseStudy(readStudyText(file), file, overrides);
 }
 
 /** `file` names the text in messages, and is what its paths are relative to. */
@@ -67,22 +68,25 @@ export function parseStudy(source: string, file: string, overrides: Overrides = 
 }
 
 function studyOf(written: Record<string, unknown>, file: string, overrides: Overrides): Study {
+  const { replicates: count = 1 } = overrides;
+  if (!COMMON.replicates.safeParse(count).success)
+    throw new InputError(`replicates takes a whole number from 1 to ${MOST_REPLICATES}, not ${count}.`);
   const family = familyOf(written);
   const schema = z.strictObject({ ...COMMON, ...family.shape });
-  const { name = parse(file).name, sweep: lists } = validate(
-    z.object({ name: COMMON.name, sweep: COMMON.sweep }),
-    written,
-  );
+  const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true });
+  const { name = parse(file).name, sweep: lists = {}, until, tests = {} } = validate(whole, written);
+  const { sweep: order = {}, until: _until, tests: _tests, ...base } = written;
+  const sweep = new Sweep(base, lists, Object.keys(order as object));
   for (const [key, flag] of Object.entries({ replicates: "replicates", "data.file": "data" } as const)) {
-    if (key in lists && overrides[flag] !== undefined) {
-      throw new SettingError(["sweep", key], `${key} is swept, so --${flag} cannot set it.`, "key");
-    }
+    const swept = sweep.axes.find((axis) => axis.key === key);
+    if (swept && overrides[flag] !== undefined)
+      throw new SettingError(swept.place, `${key} is swept, so --${flag} cannot set it.`, "key");
   }
-  const { sweep: _, ...base } = written;
-  const sweep = new Sweep(base, lists);
   const tables = new Map<string, DataTable>();
+  const digests = new Map<string, string>();
+  const limit = new SizeLimit(sweep);
 
-  const locate = (named: string): string => (isAbsolute(named) ? named : join(dirname(file), named));
+  const locate = (named: string): string => (isAbsolute(named) ? named : join(overrides.base ?? dirname(file), named));
   const scenarioAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
       design?: object;
@@ -94,25 +98,38 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     }
     const data = overrides.data ?? (own && locate(own));
     if (data !== undefined && !tables.has(data)) tables.set(data, readData(data, overrides.data === undefined));
+    const table = data === undefined ? undefined : tables.get(data);
     const isRandom = data === undefined || (settings.data?.resample ?? "none") !== "none";
-    const replicates = overrides.replicates ?? settings.replicates ?? (isRandom ? 100 : 1);
-    const plan = family.plan(
-      { ...(settings as Common), replicates },
-      data === undefined ? undefined : tables.get(data),
-      locate,
+    const replicates =
+      overrides.replicates ?? settings.replicates ?? (until ? USUAL_CAP : isRandom ? USUAL_REPLICATES : 1);
+    const others = new Set<string>();
+    const plan = family.plan({ ...(settings as Common), replicates }, table, (named) => {
+      others.add(locate(named));
+      return locate(named);
+    });
+    for (const other of others) if (!digests.has(other)) digests.set(other, fileDigest(other));
+    if (until) checkUntil(until, plan.methods);
+    checkTests(tests, plan.methods);
+    const identities = identitiesOf(
+      settings,
+      table?.digest,
+      [...others].map((other) => digests.get(other)),
     );
-    return { number: index + 1, levels: sweep.levels(index), replicates, plan };
+    return { number: index + 1, levels: sweep.scenarios[index], replicates, plan, identities };
   };
-  const scenarios = Array.from({ length: sweep.size }, (_, index) => {
+  const scenarios = sweep.scenarios.map((_, index) => {
+    let scenario: Scenario;
     try {
-      return scenarioAt(index);
+      scenario = scenarioAt(index);
     } catch (error) {
       throw error instanceof SettingError ? sweep.blame(error, index) : error;
     }
+    limit.add(scenario);
+    return scenario;
   });
   const { replicates = written.replicates, data } = overrides;
   const settings = { ...written, replicates, ...(data && { data: { ...(written.data as object), file: data } }) };
-  return { name, family, settings, axes: sweep.axes, scenarios };
+  return { name, settings, axes: sweep.axes.map(({ key, values }) => ({ key, values })), scenarios, until, tests };
 }
 
 function familyOf(written: Record<string, unknown>): Family {

@@ -1,8 +1,27 @@
+import { z } from "zod";
 import { counted, SettingError, type SettingPath, suggestion } from "../errors.ts";
+import { type Levels, levels, MOST_SCENARIOS, valuesOf } from "./levels.ts";
 
-const MOST_SCENARIOS = 100_000;
+/** Before exclusions. */
+const MOST_COMBINATIONS = 10 * MOST_SCENARIOS;
 /** Sweeping these would change the shape of the result tables. */
-const FIXED = /^(name|sweep|keep|methods$|model$|model\.type$)/;
+const FIXED = /^((name|sweep|keep|until|tests)(\.|$)|methods$|model$|model\.type$)/;
+
+const zipped = z.record(z.string(), levels);
+const rule = z.record(z.string(), z.unknown());
+
+export const sweepSchema = z
+  .object({
+    zip: z
+      .union([zipped, z.array(zipped)])
+      .optional()
+      .describe("Keys whose lists advance together"),
+    exclude: z
+      .union([rule, z.array(rule)])
+      .optional()
+      .describe("Combinations of values to leave out"),
+  })
+  .catchall(levels);
 
 type Settings = Record<string, unknown>;
 
@@ -12,76 +31,134 @@ const isSettings = (value: unknown): value is Settings =>
 export interface Axis {
   /** As written, which is also its column's name. */
   key: string;
-  path: string[];
+  /** Distinct. */
   values: unknown[];
 }
 
-/** The crossed levels of a study's `sweep`. The last key varies fastest. */
-export class Sweep {
-  readonly axes: Axis[];
-  readonly size: number;
+interface WrittenAxis extends Axis {
+  path: string[];
+  /** Where its list stands in the study, and the level of each of the list's items. */
+  place: SettingPath;
+  listed: number[];
+}
 
+/** Pairs each item of a setting that may be one item or a list with its place. */
+const itemsOf = <T>(written: T | T[] = [], place: SettingPath): [T, SettingPath][] =>
+  Array.isArray(written) ? written.map((item, i) => [item, [...place, i]]) : [[written, place]];
+
+/** The scenarios of a study's `sweep`. Keys and zipped groups of keys are crossed, and the last varies fastest. */
+export class Sweep {
+  readonly axes: WrittenAxis[];
+  /** For each scenario, which value of each axis it takes. */
+  readonly scenarios: number[][] = [];
+
+  /** `order` has the sweep's keys as they were written. */
   constructor(
     private readonly base: Settings,
-    sweep: Record<string, unknown[]>,
+    sweep: z.infer<typeof sweepSchema>,
+    order: string[],
   ) {
-    this.axes = Object.entries(sweep).map(([key, values]) => ({ key, values, path: pathOf(key, base) }));
-    for (const axis of this.axes) this.check(axis);
-    this.size = this.axes.reduce((product, { values }) => product * values.length, 1);
-    if (this.size > MOST_SCENARIOS) {
-      throw new SettingError(
-        ["sweep"],
-        `This sweep has ${counted(this.size, "scenario")}, and the limit is ${MOST_SCENARIOS}.`,
-      );
-    }
-  }
-
-  /** Which value of each axis a scenario takes. Scenarios count from 0 here. */
-  levels(scenario: number): number[] {
-    let stride = this.size;
-    return this.axes.map(({ values: { length } }) => {
-      stride /= length;
-      return Math.floor(scenario / stride) % length;
+    const groups = order.flatMap((key) => {
+      if (key === "zip") return itemsOf(sweep.zip, ["sweep", key]).map(([keys, place]) => this.groupOf(keys, place));
+      return key === "exclude" ? [] : [this.groupOf({ [key]: sweep[key] }, ["sweep"])];
     });
+    this.axes = groups.flatMap(({ axes }) => axes);
+    for (const axis of this.axes) this.check(axis);
+    const rules = itemsOf(sweep.exclude, ["sweep", "exclude"]).map(([rule, place]) => this.matcherOf(rule, place));
+    const tooMany = (count: number): never => {
+      const limit = `${MOST_SCENARIOS}${rules.length > 0 ? `, or ${MOST_COMBINATIONS} before exclusions` : ""}`;
+      throw new SettingError(["sweep"], `This sweep has ${counted(count, "scenario")}, and the limit is ${limit}.`);
+    };
+    const crossed = groups.reduce((product, { rows }) => product * rows.length, 1);
+    if (crossed > (rules.length > 0 ? MOST_COMBINATIONS : MOST_SCENARIOS)) tooMany(crossed);
+    const extend = (chosen: number[], group: number): void => {
+      if (group < groups.length) for (const row of groups[group].rows) extend([...chosen, ...row], group + 1);
+      else if (!rules.some((matches) => matches(chosen))) this.scenarios.push(chosen);
+    };
+    extend([], 0);
+    if (this.scenarios.length > MOST_SCENARIOS) tooMany(this.scenarios.length);
+    if (this.scenarios.length === 0) throw new SettingError(["sweep", "exclude"], "This leaves no scenario.", "key");
   }
 
+  /** Scenarios count from 0 here. */
   settings(scenario: number): Settings {
-    const levels = this.levels(scenario);
     return this.axes.reduce(
-      (settings, { path, values }, i) => withSetting(settings, path, values[levels[i]]),
+      (settings, { path, values }, i) => withSetting(settings, path, values[this.scenarios[scenario][i]]),
       this.base,
     );
   }
 
   /** Points a scenario's mistake at the swept value where that is its cause, and names the scenario. */
   blame(error: SettingError, scenario: number): SettingError {
-    const levels = this.levels(scenario);
+    const levels = this.scenarios[scenario];
     const swept = this.axes.findIndex(({ path }) => startsWith(error.path, path));
     if (swept < 0) {
       const described = this.axes.map(({ key, values }, i) => `${key} = ${label(values[levels[i]])}`).join(", ");
-      const where = scenario > 0 || this.axes.length > 0 ? ` (Scenario ${scenario + 1}: ${described})` : "";
+      const where = this.axes.length > 0 ? ` (Scenario ${scenario + 1}: ${described})` : "";
       return new SettingError(error.path, error.message + (error.offset === undefined ? where : ""), error.offset);
     }
-    const { key, path } = this.axes[swept];
+    const { place, path, listed } = this.axes[swept];
     const inside = error.path.slice(path.length);
     const blamesKey = error.offset === "key" && inside.length === 0;
     return new SettingError(
-      ["sweep", key, ...(blamesKey ? [] : [levels[swept], ...inside])],
+      [...place, ...(blamesKey ? [] : [listed.indexOf(levels[swept]), ...inside])],
       error.message,
       error.offset,
     );
   }
 
-  private check({ key, path, values }: Axis): void {
-    const refuse = (message: string, ...inside: number[]): never => {
-      throw new SettingError(["sweep", key, ...inside], message, inside.length > 0 ? undefined : "key");
-    };
-    if (FIXED.test(key)) refuse(`${key} cannot be swept.`);
-    const wider = this.axes.find((other) => other.key !== key && startsWith(path, other.path));
-    if (wider) refuse(`${key} is part of ${wider.key}, which is swept too.`);
+  /** Keys that advance together, with their levels at each step. */
+  private groupOf(lists: Record<string, Levels>, within: SettingPath): { axes: WrittenAxis[]; rows: number[][] } {
+    const axes = Object.entries(lists).map(([key, written]): WrittenAxis => {
+      const place = [...within, key];
+      const known = new Map<string, number>();
+      const listed = valuesOf(written, place).map((value) => {
+        const text = JSON.stringify(value);
+        return known.get(text) ?? known.set(text, known.size).size - 1;
+      });
+      const values = [...known.keys()].map((text) => JSON.parse(text));
+      return { key, values, path: pathOf(key, this.base, place), place, listed };
+    });
+    const [first] = axes;
+    if (!first) throw new SettingError(within, "Name the keys that advance together.");
+    const odd = axes.find(({ listed }) => listed.length !== first.listed.length);
+    if (odd) {
+      const lengths = `${first.key} has ${first.listed.length}, and ${odd.key} has ${odd.listed.length}`;
+      throw new SettingError(odd.place, `Zipped keys need as many values as each other, but ${lengths}.`, "key");
+    }
+    const rows = first.listed.map((_, step) => axes.map(({ listed }) => listed[step]));
     const seen = new Set<string>();
-    const repeated = values.findIndex((value) => seen.size === seen.add(JSON.stringify(value)).size);
-    if (repeated >= 0) refuse(`${label(values[repeated])} is listed twice.`, repeated);
+    const repeated = rows.findIndex((row) => seen.size === seen.add(`${row}`).size);
+    if (repeated >= 0) {
+      const values = axes.map(({ values }, i) => label(values[rows[repeated][i]]));
+      throw new SettingError([...first.place, repeated], `${values.join(" with ")} is listed twice.`);
+    }
+    return { axes, rows };
+  }
+
+  /** A rule matches where each of its keys has its value, or one of its list of values. */
+  private matcherOf(rule: Settings, place: SettingPath): (levels: number[]) => boolean {
+    const conditions = Object.entries(rule).map(([key, written]) => {
+      const axis = this.axes.findIndex((each) => each.key === key);
+      const keys = this.axes.map((each) => each.key);
+      if (axis < 0) throw new SettingError([...place, key], `${key} is not swept.${suggestion(key, keys)}`, "key");
+      const known = this.axes[axis].values.map(label);
+      const named = (Array.isArray(written) && !known.includes(label(written)) ? written : [written]).map(label);
+      const unknown = named.find((value) => !known.includes(value));
+      if (unknown !== undefined)
+        throw new SettingError([...place, key], `${key} never is ${unknown}.${suggestion(unknown, known)}`);
+      return { axis, excluded: new Set(named.map((value) => known.indexOf(value))) };
+    });
+    return (levels) => conditions.every(({ axis, excluded }) => excluded.has(levels[axis]));
+  }
+
+  private check(axis: WrittenAxis): void {
+    const { key, path, place } = axis;
+    if (FIXED.test(key)) throw new SettingError(place, `${key} cannot be swept.`, "key");
+    const wider = this.axes.find((other) => other !== axis && startsWith(path, other.path));
+    if (!wider) return;
+    const problem = wider.key === key ? "is swept twice" : `is part of ${wider.key}, which is swept too`;
+    throw new SettingError(place, `${key} ${problem}.`, "key");
   }
 }
 
@@ -96,7 +173,7 @@ function withSetting(settings: Settings, [key, ...rest]: string[], value: unknow
 }
 
 /** Matches the longest key that exists at each depth, because a key may hold a dot. The last may be a new one. */
-function pathOf(key: string, base: Settings): string[] {
+function pathOf(key: string, base: Settings, place: SettingPath): string[] {
   const path: string[] = [];
   for (let [rest, settings] = [key, base]; ; ) {
     const keys = Object.keys(settings);
@@ -110,7 +187,7 @@ function pathOf(key: string, base: Settings): string[] {
       const problem = step
         ? `${[...path, step].join(".")} has no keys of its own.`
         : `There is no ${[...path, unknown].join(".")} to sweep.`;
-      throw new SettingError(["sweep", key], problem + (step ? "" : hint), "key");
+      throw new SettingError(place, problem + (step ? "" : hint), "key");
     }
     path.push(step);
     [rest, settings] = [rest.slice(step.length + 1), inner];

@@ -1,7 +1,8 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseTable, readTable } from "../../src/data/delimited.ts";
+import { parseTable } from "../../src/data/delimited.ts";
+import { readTable } from "../../src/data/read.ts";
 import { readText } from "../../src/data/text-file.ts";
 import { readTrajectories } from "../../src/data/trajectories.ts";
 import { InputError } from "../../src/errors.ts";
@@ -16,7 +17,11 @@ const EXPECTED = [
 
 function contentOf(table) {
   const [id, soil, y] = ["id", "soil.nitrogen", "y"].map((name) => table.column(name, []));
-  return table.rows.map((cells, row) => [cells[id], table.number(row, soil), table.number(row, y)]);
+  return Array.from({ length: table.rows }, (_, row) => [
+    table.text(row, id),
+    table.number(row, soil),
+    table.number(row, y),
+  ]);
 }
 
 test.each([
@@ -92,8 +97,8 @@ test("any text is a table with full rows, or an input error", () => {
     fc.array(fc.constantFrom(...'a 1 2.5 , , ; \t \n \n \r " #'.split(" "), " "), { size: "large" }),
     (pieces) => {
       try {
-        const { header, rows } = parseTable(pieces.join(""), "f");
-        expect(rows.every((row) => row.length >= header.length)).toBe(true);
+        const { header, rows, cells } = parseTable(pieces.join(""), "f");
+        for (let row = 0; row < rows; row++) expect(cells.width(row)).toBeGreaterThanOrEqual(header.length);
       } catch (error) {
         expect(error).toBeInstanceOf(InputError);
       }

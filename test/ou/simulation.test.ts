@@ -76,7 +76,7 @@ onEachEngine((on, name) => {
   test("a replicate that needs more room than it was given runs again, with the same result", async () => {
     const [{ plan }] = studyOf(talk("lognormal(-1, 0.6)")).scenarios;
     const replicates = Uint32Array.from({ length: 20 }, (_, i) => i + 1);
-    const job = await plan.start(on.engine);
+    const job = await plan.start(on.engine, [0, 1]);
     const roomy = await job.run(replicates);
     Object.assign(job.fitters[0].fitter.kernels.problem.capacity, { entries: 50, panels: 7 });
     expect(await job.run(replicates)).toEqual(roomy);

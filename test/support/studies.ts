@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { tableFromIPC } from "apache-arrow";
@@ -42,8 +42,17 @@ export const readRows = (file) =>
 /** Runs a study, and reads each table back from its file as plain rows. */
 export async function run(engine, settings, overrides = {}) {
   const out = newFolder();
-  const { tables } = await runStudy(studyOf(settings, overrides), engine, out);
-  return Object.fromEntries(tables.map((table) => [table, readRows(join(out, `${table}.arrow`))]));
+  await runInto(out, engine, settings, overrides);
+  return tablesIn(out);
+}
+
+/** `options` has both the study's overrides and the run's controls. */
+export const runInto = (out, engine, settings, options = {}) =>
+  runStudy(studyOf(settings, options), { name: engine.name, open: async () => engine }, out, options);
+
+export function tablesIn(folder) {
+  const files = readdirSync(folder).filter((name) => name.endsWith(".arrow"));
+  return Object.fromEntries(files.map((name) => [name.replace(".arrow", ""), readRows(join(folder, name))]));
 }
 
 export const column = (rows, name) => rows.map((row) => row[name]);

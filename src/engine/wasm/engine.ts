@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
-import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
 import { compilingOnce } from "../shader.ts";
+import { allottedThreads } from "../threads.ts";
 import type { Compiled } from "./compile.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { LANES, SPARE_BYTES } from "./ir.ts";
@@ -23,7 +23,7 @@ export class WasmEngine implements Engine {
   private readonly pool: Piscina<Task, void>;
   private kernels = 0;
 
-  constructor(readonly concurrency = availableParallelism()) {
+  constructor(readonly concurrency = allottedThreads()) {
     this.device = `WebAssembly SIMD, ${concurrency} thread${concurrency === 1 ? "" : "s"}`;
     this.batchBytes = Math.min(concurrency * 2 ** 24, 2 ** 29);
     this.pool = new Piscina({

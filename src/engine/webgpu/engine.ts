@@ -1,4 +1,4 @@
-import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
+import { type DeviceBuffer, DeviceLost, type Engine, type Grid, type Kernel } from "../engine.ts";
 import { compilingOnce, type Shader, withFiles } from "../shader.ts";
 import type { Variable } from "../wgsl/syntax.ts";
 
@@ -45,7 +45,7 @@ export class WebGpuEngine implements Engine {
     this.concurrency = info.isFallbackAdapter ? 8 : 1024;
     this.largestBuffer = Math.min(gpu.limits.maxBufferSize, gpu.limits.maxStorageBufferBindingSize, 2 ** 30);
     gpu.lost.then(({ message }) => {
-      this.failure ??= new Error(`the GPU was lost: ${message}`);
+      this.failure ??= new DeviceLost(`The GPU was lost: ${message}`);
     });
     this.watchForErrors();
   }
@@ -128,7 +128,7 @@ export class WebGpuEngine implements Engine {
     const errors = Promise.all([0, 1, 2].map(() => this.gpu.popErrorScope()));
     this.watchForErrors();
     for (const error of await errors)
-      if (error) this.failure ??= new Error(`the GPU refused a command: ${error.message}`);
+      if (error) this.failure ??= new DeviceLost(`The GPU refused a command: ${error.message}`);
     if (this.failure) throw this.failure;
   }
 }

@@ -40,7 +40,7 @@ class DataFrame implements Frame {
     if (ids === response)
       throw new SettingError(["data", "response"], "The subject and the response are the same column.");
     this.notes.push(...table.notes);
-    const y = table.rows.map((_, row) => table.number(row, response));
+    const y = table.numbers(response);
     const all = [...table.groupBy(ids)].map(([id, rows]) => ({
       id,
       all: rows,
@@ -89,7 +89,7 @@ class DataFrame implements Frame {
   private read(index: number, use: "formula" | "covariate"): Column {
     const { table } = this;
     const present = this.subjects
-      .flatMap(({ all }) => all.map((row) => table.rows[row][index]))
+      .flatMap(({ all }) => all.map((row) => table.text(row, index)))
       .filter((cell) => !isMissing(cell));
     // One word among numbers is a mistake, which `number` reports, and does not make a column categorical.
     const labels = present.every((cell) => Number.isNaN(parseNumber(cell)))
@@ -97,7 +97,7 @@ class DataFrame implements Frame {
       : undefined;
     const codes = new Map(labels?.map((label, code) => [label, code]));
     const valueAt = (row: number): number =>
-      labels ? (codes.get(table.rows[row][index]) ?? Number.NaN) : table.number(row, index);
+      labels ? (codes.get(table.text(row, index)) ?? Number.NaN) : table.number(row, index);
 
     const bySubject = this.subjects.map(({ id, observed, all }) => {
       const own = observed.map(valueAt);
@@ -122,7 +122,7 @@ class DataFrame implements Frame {
     for (const { id, observed } of this.subjects) {
       const odd = observed.findIndex((_, j) => rowValues[first + j] !== rowValues[first]);
       if (odd >= 0) {
-        const other = `line ${this.table.lines[observed[0]]}`;
+        const other = this.table.cells.place(observed[0]);
         this.table.fail(
           observed[odd],
           index,
@@ -148,12 +148,12 @@ class DataFrame implements Frame {
 }
 
 /** Orders rows and subjects by their content, so that neither the file's order nor its identifiers change a result. */
-function canonicallyOrdered(subjects: Subject[], table: DataTable, y: number[], ids: number): Subject[] {
+function canonicallyOrdered(subjects: Subject[], table: DataTable, y: Float64Array, ids: number): Subject[] {
   const others = [...table.header.keys()].filter((column) => column !== ids && table.header[column] !== "");
   others.sort((a, b) => byCodePoint(table.header[a].toLowerCase(), table.header[b].toLowerCase()));
   const byCells = (a: number, b: number): number => {
     for (const column of others) {
-      const [first, second] = [table.rows[a][column], table.rows[b][column]];
+      const [first, second] = [table.text(a, column), table.text(b, column)];
       const gap = parseNumber(first) - parseNumber(second);
       const order = Number.isNaN(gap) ? byCodePoint(first, second) : gap;
       if (order !== 0) return order;

@@ -21,7 +21,6 @@ const MOST_UNITS = 2_000_000;
 const MOST_WORDS = 2 ** 28;
 
 export interface PlannedMethod extends MethodPlan {
-  work: number;
   notes: string[];
   start(dataset: Dataset): Runner;
 }
@@ -78,7 +77,8 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
       ...model.terms.map((term) => ({
         name: term.name,
         truth: truthOf(term, origin),
-        link: inference && !term.fixed ? term.link : undefined,
+        scale: inference && !term.fixed ? term.scale : undefined,
+        fixed: term.fixed ? term.value : undefined,
       })),
       ...(inference ? inferenceTerms(model).map((name) => ({ name })) : []),
     ],
@@ -126,7 +126,9 @@ function keptTables<T extends KeptTable>(
   const wanted = (Object.keys(tables) as T[]).filter((table) => keep[table] > 0);
   for (const table of wanted)
     checkKeptRows(table, Math.min(keep[table], replicates) * tables[table][1] * Object.keys(methods).length);
-  return Object.fromEntries(wanted.map((table) => [table, tables[table][0]]));
+  return Object.fromEntries(
+    wanted.map((table) => [table, { replicates: keep[table], columns: tables[table][0], rows: tables[table][1] }]),
+  );
 }
 
 /** A term is compared with the simulating model's term of the same name. A spread or a coefficient that it lacks is 0. */

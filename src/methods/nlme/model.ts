@@ -1,10 +1,10 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
 import { isNumber } from "../../formula/graph.ts";
 import { cholesky } from "../../maths/cholesky.ts";
-import type { Link } from "../family.ts";
+import { LINKS, type Scale } from "../../maths/links.ts";
 import { type Coefficient, coefficientsOf } from "./covariates.ts";
 import { byCodePoint, type Frame } from "./frame.ts";
-import { FISHER, TRANSFORMS, type Transform } from "./links.ts";
+import { TRANSFORMS, type Transform } from "./links.ts";
 import type { ModelSettings, ParameterSettings } from "./schema.ts";
 import { Structure } from "./structure.ts";
 
@@ -26,7 +26,7 @@ export interface ModelTerm {
   /** As users give and read it. */
   value: number;
   fixed: boolean;
-  link: Link & { range: string };
+  scale: Scale;
   path: SettingPath;
 }
 
@@ -70,12 +70,12 @@ export class Model {
     for (const q of order) {
       for (const [index, { owner, name, value, path }] of this.coefficients.entries()) {
         if (owner === q)
-          this.addTerm(name, index, value, index === q ? this.parameters[q].transform : TRANSFORMS.normal, path);
+          this.addTerm(name, index, value, index === q ? this.parameters[q].transform.scale : "identity", path);
       }
     }
     for (const p of order.filter((q) => q < this.effects)) {
       const { name, sd } = this.parameters[p];
-      this.addTerm(`sd_${name}`, this.sdTerms + p, sd, TRANSFORMS.lognormal, [...pathOf("parameters"), name, "sd"]);
+      this.addTerm(`sd_${name}`, this.sdTerms + p, sd, "log", [...pathOf("parameters"), name, "sd"]);
     }
     this.addCorrelations();
     this.addErrors();
@@ -143,11 +143,11 @@ export class Model {
     );
   }
 
-  private addTerm(name: string, index: number, value: number, link: ModelTerm["link"], path: SettingPath): void {
+  private addTerm(name: string, index: number, value: number, scale: Scale, path: SettingPath): void {
     if (RESERVED.test(name) || this.terms.some((term) => term.name === name)) {
       throw new SettingError(path, `The name ${name} is taken by another column of the results. Rename the parameter.`);
     }
-    this.terms.push({ name, index, value, fixed: false, link, path });
+    this.terms.push({ name, index, value, fixed: false, scale, path });
   }
 
   private addCorrelations(): void {
@@ -171,7 +171,7 @@ export class Model {
     for (const pair of listed) {
       const index = this.pairs.findIndex(({ first, second }) => first === pair.first && second === pair.second);
       if (this.pairs[index] !== pair) throw new SettingError(pair.path, "This pair is listed twice.", "key");
-      this.addTerm(`cor_${pair.names.join("_")}`, this.pairTerms + index, pair.value, FISHER, pair.path);
+      this.addTerm(`cor_${pair.names.join("_")}`, this.pairTerms + index, pair.value, "atanh", pair.path);
     }
   }
 
@@ -182,10 +182,7 @@ export class Model {
       throw new SettingError(path, "The error is additive, proportional, both of those, or exponential.");
     }
     for (const [kind, value] of given) {
-      this.addTerm(`sigma_${kind}`, this.errorTerms + Number(kind === "proportional"), value, TRANSFORMS.lognormal, [
-        ...path,
-        kind,
-      ]);
+      this.addTerm(`sigma_${kind}`, this.errorTerms + Number(kind === "proportional"), value, "log", [...path, kind]);
     }
   }
 
@@ -204,7 +201,8 @@ export class Model {
   }
 
   private checkValues(correlationsPath: SettingPath): void {
-    for (const { name, value, link, path } of this.terms) {
+    for (const { name, value, scale, path } of this.terms) {
+      const link = LINKS[scale];
       if (!Number.isFinite(link.apply(value)))
         throw new SettingError(path, `${name} must be ${link.range}, not ${value}.`);
     }

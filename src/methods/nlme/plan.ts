@@ -10,9 +10,10 @@ import { type Frame, rowsOf, subjectsOf } from "./frame.ts";
 import { type PlannedMethod, planMethod } from "./methods.ts";
 import { Model } from "./model.ts";
 import { type NlmeSettings, nlmeShape } from "./schema.ts";
+import { simulatedData } from "./simulated-data.ts";
 
 /** Nonlinear mixed-effects models given by a formula. */
-export const nlme: Family<NlmeSettings> = { shape: nlmeShape, plan, summaryRows: "terms" };
+export const nlme = { shape: nlmeShape, plan } satisfies Family<NlmeSettings>;
 
 function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
   const origin = originOf(settings, table);
@@ -26,8 +27,13 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
       counted(model.effects, "random effect"),
     ].join(", "),
     notes: [...frame.notes, ...methods.flatMap(({ notes }) => notes)],
-    work: methods.reduce((sum, { work }) => sum + work, 0),
-    start: (engine) => start(engine, origin, methods),
+    start: (engine, places) =>
+      start(
+        engine,
+        origin,
+        places.map((place) => methods[place]),
+      ),
+    simulate: (engine, replicate) => simulatedData(engine, origin, settings, replicate),
   };
 }
 

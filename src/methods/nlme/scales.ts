@@ -1,3 +1,4 @@
+import { LINKS } from "../../maths/links.ts";
 import type { Model } from "./model.ts";
 
 /** Converts between terms as users see them and as the kernels hold them: transformed, with centred covariates. */
@@ -18,8 +19,8 @@ export class Scales {
   given(): Float32Array {
     const { model, centres, units } = this;
     const terms: number[] = Array(model.size).fill(0);
-    for (const { index, value, link } of model.terms)
-      terms[index] = index < model.parameters.length ? link.apply(value) : value;
+    for (const { index, value, scale } of model.terms)
+      terms[index] = index < model.parameters.length ? LINKS[scale].apply(value) : value;
     for (const [j, { owner }] of model.coefficients.entries()) if (j !== owner) terms[owner] += terms[j] * centres[j];
     return Float32Array.from([...terms, ...units, ...centres.slice(units.length)]);
   }
@@ -54,7 +55,7 @@ export class Scales {
     }
     const { owner } = model.coefficients[index];
     const scale = owner < model.effects ? terms[model.sdTerms + owner] : units[owner];
-    slopes[index] = index === owner ? scale / model.parameters[owner].transform.slope(value) : scale;
+    slopes[index] = index === owner ? scale / LINKS[model.parameters[owner].transform.scale].slope(value) : scale;
     for (const [j, other] of model.coefficients.entries())
       if (other.owner === index && j !== index) slopes[j] = -centres[j] * slopes[index];
     return slopes;

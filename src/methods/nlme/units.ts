@@ -1,7 +1,6 @@
 import type { Fields } from "../../engine/records.ts";
 import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
-import { InputError } from "../../errors.ts";
 import { type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { FAULTS } from "./faults.ts";
@@ -77,7 +76,13 @@ export class Units {
     await workspace.dispatch("start_chains", segments, batch);
     const { kind, subject, row } = await workspace.readRecords("faults", batch * segments);
 
-    const outcome = { status: new Uint8Array(batch), terms: {}, kept: [], notes: new Map<number, string>() };
+    const outcome = {
+      status: new Uint8Array(batch),
+      terms: {},
+      kept: [],
+      notes: new Map<number, string>(),
+      mistake: "",
+    };
     if (!kind.some(Boolean)) return outcome;
     const sourceOf = await dataset.sources();
     for (let i = 0; i < kind.length; i++) {
@@ -86,7 +91,7 @@ export class Units {
       const { status, problem } = FAULTS[kind[i] - 1];
       const note = `${dataset.origin.frame.place(sourceOf(replicate, subject[i]), row[i])}: ${problem}`;
       // Real data would fail alike in every replicate.
-      if (dataset.origin.resample !== "simulate") throw new InputError(`${note}.`);
+      if (dataset.origin.resample !== "simulate") outcome.mistake ||= `${note}.`;
       outcome.status[replicate] = statusCode(status);
       outcome.notes.set(replicate, note);
     }

@@ -1,4 +1,4 @@
-import type { Columns, Job, Outcome } from "../family.ts";
+import { type Columns, countKept, type Job, type Outcome } from "../family.ts";
 import type { Fitter, Keep } from "./fitter.ts";
 import type { OuSettings } from "./schema.ts";
 
@@ -18,6 +18,7 @@ export class DensityJob implements Job {
   constructor(
     readonly fitters: Placed[],
     private readonly keep: Keep,
+    private readonly paths: { replicates: number; rows(replicate: number): Promise<Columns> },
     private readonly bands?: Bands,
   ) {
     this.largestBatch = Math.min(...fitters.map(({ fitter }) => fitter.largestBatch));
@@ -32,6 +33,10 @@ export class DensityJob implements Job {
         for (const rows of outcome.kept) if (rows.table === "curves") rows.columns = { ...rows.columns, ...band };
         outcomes[places[method]] = outcome;
       }
+    }
+    for (const replicate of replicates.subarray(0, countKept(replicates, this.paths.replicates))) {
+      const paths = { table: "paths" as const, replicate, columns: await this.paths.rows(replicate) };
+      outcomes[0] = { ...outcomes[0], kept: [...outcomes[0].kept, paths] };
     }
     return outcomes;
   }

@@ -23,9 +23,10 @@ import {
 import { simulatedSource } from "./simulated-source.ts";
 import type { Source } from "./source.ts";
 import { KEPT_COLUMNS } from "./tables.ts";
+import { keptPaths, pathRows, simulatedData } from "./whole-paths.ts";
 
 /** Diffusions with a random effect in the drift, and estimators of its density. */
-export const ou: Family<OuSettings> = { shape: ouShape, plan, summaryRows: "methods" };
+export const ou = { shape: ouShape, plan } satisfies Family<OuSettings>;
 
 function plan(settings: OuSettings, table: DataTable | undefined, locate: (file: string) => string): Plan {
   const { model } = settings;
@@ -48,57 +49,67 @@ function plan(settings: OuSettings, table: DataTable | undefined, locate: (file:
     return source;
   };
   const own = methods.map(([, method]) => sourceFor(method));
-  const placed = [...new Set(methods.map(([, method]) => sharingKey(method)))].map((key) => {
-    const places = [...methods.keys()].filter((place) => sharingKey(methods[place][1]) === key);
-    const setting = { truth, grid: gridOf(settings, own[places[0]]) };
-    return {
-      places,
-      group: groupOf(
-        places.map((place) => methods[place]),
-        own[places[0]],
-        setting,
-      ),
-    };
-  });
+  const groupsOf = (wanted: number[]) =>
+    [...new Set(wanted.map((place) => sharingKey(methods[place][1])))].map((key) => {
+      const places = wanted.filter((place) => sharingKey(methods[place][1]) === key);
+      const setting = { truth, grid: gridOf(settings, own[places[0]]) };
+      const named = places.map((place) => methods[place]);
+      return { places, group: groupOf(named, own[places[0]], setting) };
+    });
+  const all = groupsOf([...methods.keys()]);
 
   // The density is the point of fitting real data, so it is kept unasked.
-  const { curves = table ? 1 : 0, criterion = table ? 1 : 0, surface = 0 } = settings.keep;
+  const unasked = table ? 1 : 0;
+  const { curves = unasked, criterion = unasked, surface = 0, paths = unasked } = settings.keep;
   const keep: Keep = { curves, criterion, surface };
   const planned: MethodPlan[] = [];
-  for (const { places, group } of placed) {
-    const rowsEach: Keep = {
+  for (const { places, group } of all) {
+    const rows: Keep = {
       curves: settings.grid.points,
       criterion: group.pairs,
       surface: group.pairs * settings.grid.points,
     };
-    const tables = (["curves", "criterion", "surface"] as const).filter((name) => keep[name] * rowsEach[name] > 0);
+    const tables = (["curves", "criterion", "surface"] as const).filter((name) => keep[name] * rows[name] > 0);
     for (const name of tables)
-      checkKeptRows(name, Math.min(keep[name], settings.replicates) * rowsEach[name] * methods.length);
+      checkKeptRows(name, Math.min(keep[name], settings.replicates) * rows[name] * methods.length);
     const kept = Object.fromEntries(
-      tables.map((name) => [name, { ...KEPT_COLUMNS[name], ...(bands && name === "curves" && BAND_COLUMNS) }]),
+      tables.map((name) => {
+        const columns = { ...KEPT_COLUMNS[name], ...(bands && name === "curves" && BAND_COLUMNS) };
+        return [name, { replicates: keep[name], rows: rows[name], columns }];
+      }),
     );
+    const work = (group.work / places.length) * (1 + (bands?.resamples ?? 0) / settings.replicates);
     for (const [i, place] of places.entries()) {
       const terms = group.terms[i].map((name) => ({
         name,
         truth: own[place].terms.find((term) => term.name === name)?.truth,
       }));
-      planned[place] = { name: methods[place][0], terms, kept };
+      planned[place] = { name: methods[place][0], terms, kept, work };
     }
   }
   if (bands) checkKeptRows("curves", bands.resamples * settings.grid.points * methods.length);
+  // All methods see the same paths, so only the first keeps them.
+  if (paths > 0) planned[0].kept = { ...planned[0].kept, paths: keptPaths(own[0], paths, settings.replicates) };
 
-  const mostPairs = Math.max(...placed.map(({ group }) => group.pairs));
+  const mostPairs = Math.max(...all.map(({ group }) => group.pairs));
   return {
     methods: planned,
     description: own[0].description + (mostPairs > 0 ? `, ${counted(mostPairs, "pair")}` : ""),
     notes: [...sources.values()].flatMap(({ notes }) => notes),
-    work: placed.reduce((sum, { group }) => sum + group.work, 0) * (1 + (bands?.resamples ?? 0) / settings.replicates),
-    async start(engine) {
-      const fitters = placed.map(
-        async ({ places, group }): Promise<Placed> => ({ places, fitter: await group.start(engine) }),
+    async start(engine, wanted) {
+      const fitters = (wanted.length === methods.length ? all : groupsOf(wanted)).map(
+        async ({ places, group }): Promise<Placed> => ({
+          places: places.map((place) => wanted.indexOf(place)),
+          fitter: await group.start(engine),
+        }),
       );
-      return new DensityJob(await Promise.all(fitters), keep, bands);
+      const shown = {
+        replicates: wanted[0] === 0 ? paths : 0,
+        rows: (replicate: number) => pathRows(engine, own[0], replicate),
+      };
+      return new DensityJob(await Promise.all(fitters), keep, shown, bands);
     },
+    simulate: (engine, replicate) => simulatedData(engine, own[0], settings, replicate),
   };
 }
 

@@ -77,7 +77,7 @@ export function realSource(
   const longRunShare =
     givenSigma === undefined && contradictions.length > 0 ? (byLag[byLag.length - 1].sigma / sigma) ** 2 : 1;
   return {
-    ...{ subjects: paths.length, horizon, sigma, theta, at, spread, noiseVariance },
+    ...{ subjects: paths.length, paths, horizon, sigma, theta, at, spread, noiseVariance },
     ragged: !step,
     longRunShare,
     origin: (low + high) / 2,

@@ -129,6 +129,7 @@ export class Sampler {
     const noise_sd = (sigma * span) / Math.sqrt(precisionOf(theta, step / substeps));
     const start_law = effect.components.length;
     workspace.set("visits", visits);
+    workspace.reserve("paths", 0);
     workspace.set("stepping", {
       observations: steps,
       substeps,
@@ -138,6 +139,7 @@ export class Sampler {
       observation_step: step,
       origin,
       start_law,
+      thinning: source.thinning ?? 0,
     });
   }
 }

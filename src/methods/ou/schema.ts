@@ -66,7 +66,7 @@ export const ouShape = {
   methods: namedMethods(z.discriminatedUnion("type", [deconvolution, comte, kernel, gaussian, auto, law])).prefault({
     auto: { type: "auto" },
   }),
-  keep: keepSchema(["curves", "criterion", "surface"]),
+  keep: keepSchema(["curves", "criterion", "surface", "paths"]),
   grid: z
     .strictObject({ from: number.optional(), to: number.optional(), points: z.int().min(2).max(100_000).default(201) })
     .prefault({}),

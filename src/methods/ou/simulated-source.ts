@@ -9,7 +9,7 @@ import type { OuSettings, Unknown } from "./schema.ts";
 import { roundUpTo, type SimulatedSource } from "./source.ts";
 
 const DEFAULT_SUBSTEPS = 4;
-const MOST_STEPPED = 1_000_000;
+export const MOST_STEPPED = 1_000_000;
 
 export function simulatedSource(
   { model, design, seed }: OuSettings,

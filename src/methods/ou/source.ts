@@ -1,5 +1,6 @@
 /** Where a method's Z come from: a design to simulate, or real paths. */
 
+import type { Path } from "../../data/trajectories.ts";
 import type { Interval, Law } from "../laws/law.ts";
 import type { Constants } from "./constants.ts";
 import type { Drift } from "./drift.ts";
@@ -32,9 +33,12 @@ export interface SimulatedSource extends Sampling {
   steps: number;
   substeps: number;
   unknown: Unknown[];
+  /** Where paths are wanted themselves, every so many observations are written. */
+  thinning?: number;
 }
 
 export interface RealSource extends Sampling {
+  paths: Path[];
   ragged: boolean;
   /** Where σ is estimated and the noise is not white: its variance at the longest lag over that at the first. Else 1. */
   longRunShare: number;
@@ -45,7 +49,7 @@ export type Source = SimulatedSource | RealSource;
 
 /** Whether whole paths must be stepped. */
 export const needsPaths = (source: Source): boolean =>
-  "effect" in source && (source.drift !== undefined || source.unknown.length > 0);
+  "effect" in source && (source.drift !== undefined || source.unknown.length > 0 || source.thinning !== undefined);
 
 const TOLERANCE = 1e-9;
 

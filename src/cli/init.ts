@@ -1,0 +1,40 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, parse } from "node:path";
+import { InputError, suggestion } from "../errors.ts";
+import { formatTable } from "../report/text.ts";
+import { quoted } from "../run/slurm.ts";
+import { jsonSchema } from "../study/settings.ts";
+
+const EXAMPLES = join(dirname(createRequire(import.meta.url).resolve("#package")), "studies");
+const SCHEMA = "ranef.schema.json";
+
+const textOf = (example: string): string => readFileSync(join(EXAMPLES, `${example}.yaml`), "utf8");
+
+/** The first sentence of its opening comment. */
+const aboutOf = (example: string): string =>
+  /^# (.*?)[.:](\s|$)/.exec(textOf(example).replaceAll("\n# ", " "))?.[1] ?? "";
+
+export function init(options: { example: string; file?: string; list?: boolean }): void {
+  const examples = readdirSync(EXAMPLES).map((name) => parse(name).name);
+  if (options.list) {
+    console.log(
+      formatTable(
+        ["example", "about"],
+        examples.map((name) => [name, aboutOf(name)]),
+      ),
+    );
+    return;
+  }
+  const example = options.example.replace(/\.yaml$/, "");
+  if (!examples.includes(example))
+    throw new InputError(`There is no example "${example}".${suggestion(example, examples)}`);
+  const { file = `${example}.yaml` } = options;
+  if (existsSync(file)) throw new InputError(`${file} exists already. Name another: ranef init ${example} FILE`);
+  mkdirSync(dirname(file), { recursive: true });
+  // Without a name the results are named after the file, so two copies do not share a folder.
+  const text = textOf(example).replace(/^name: .*\n/m, "");
+  writeFileSync(file, `# yaml-language-server: $schema=${SCHEMA}\n${text}`, { flag: "wx" });
+  writeFileSync(join(dirname(file), SCHEMA), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
+  console.error(`Wrote ${file}, and ${SCHEMA} for your editor. Next: ranef run ${quoted(file)}`);
+}

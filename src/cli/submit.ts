@@ -1,0 +1,27 @@
+import { counted } from "../errors.ts";
+import * as ranef from "../index.ts";
+import { indexList, quoted } from "../run/slurm.ts";
+
+export async function submit(options: ranef.SubmitOptions & { study: string }): Promise<void> {
+  const { folder, engine, shards, submitted, queued, jobs } = await ranef.submit(options.study, options);
+  for (const [i, { id, options, script }] of jobs.entries()) {
+    if (id) console.log(`${id} ${i + 1 < jobs.length ? "array" : "assembly"}`);
+    else console.log(`printf %s ${quoted(script)} |\n  sbatch ${options.map(quoted).join(" ")}\n`);
+  }
+  if (queued.length > 0)
+    console.error(`Already waiting or running: ${counted(queued.length, "shard")} (${indexList(queued)}).`);
+  if (submitted.length > 0) {
+    const which = `${submitted.length} of ${counted(shards, "shard")} (${indexList(submitted)}) for the ${engine} engine`;
+    console.error(
+      options.dryRun
+        ? `Would submit ${which}.`
+        : `Submitted ${which}. Follow them with: ranef status ${quoted(folder)}`,
+    );
+  } else if (queued.length === 0) {
+    console.error("Nothing is missing, so nothing was submitted.");
+    if (options.dryRun || (await (await ranef.open(folder)).status()).assembled) return;
+    console.error(
+      `To write the tables: ranef ${["run", options.study, "--out", folder].map(quoted).join(" ")}, with the same options.`,
+    );
+  }
+}

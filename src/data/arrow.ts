@@ -1,0 +1,87 @@
+import { CompressionType, compressionRegistry, DataType, type Table, tableFromIPC, type Vector } from "apache-arrow";
+import { Decompress } from "fzstd";
+import lz4 from "lz4js";
+import { InputError } from "../errors.ts";
+import { DataTable } from "./table.ts";
+import { MOST_CELLS, tooManyCells } from "./text-cells.ts";
+import { tooLarge } from "./text-file.ts";
+
+/** R and pandas compress Feather files unless told not to. `spend` is told of all that is unpacked. */
+function registerCodecs(spend: (bytes: number) => void): void {
+  compressionRegistry.set(CompressionType.LZ4_FRAME, {
+    decode(packed) {
+      // Its published types say that this returns nothing.
+      const room = Number(lz4.decompressBound(packed));
+      spend(room);
+      const bytes = lz4.decompress(packed, room) as Uint8Array;
+      spend(bytes.length - room);
+      return bytes;
+    },
+  });
+  compressionRegistry.set(CompressionType.ZSTD, {
+    decode(packed) {
+      const parts: Uint8Array[] = [];
+      new Decompress((part) => {
+        spend(part.length);
+        parts.push(part.slice());
+      }).push(packed, true);
+      return Uint8Array.from(Buffer.concat(parts));
+    },
+  });
+}
+
+/** NaN marks a missing number. */
+function columnOf(vector: Vector): Float64Array | string[] {
+  const { type } = vector;
+  if (DataType.isFloat(type) || (DataType.isInt(type) && type.bitWidth < 64)) {
+    const numbers = new Float64Array(vector.length);
+    let row = 0;
+    for (const value of vector) numbers[row++] = value ?? Number.NaN;
+    return numbers;
+  }
+  // A date or a duration is a count of some unit, which must not pass for a time.
+  const isPlain = (value: unknown): boolean =>
+    typeof value === "string" || DataType.isInt(type) || DataType.isDictionary(type);
+  return Array.from(vector, (value) => {
+    if (value === null) return "";
+    if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
+    return isPlain(value) ? `${value}`.trim() : `${type} ${value}`;
+  });
+}
+
+/** Reads an Arrow IPC file or stream, which R and pandas call Feather. */
+export function parseArrow(bytes: Uint8Array, file: string, digest: string, mebibytes: number): DataTable {
+  let room = mebibytes * 2 ** 20;
+  registerCodecs((spent) => {
+    room -= spent;
+    if (room < 0) throw tooLarge(file, mebibytes);
+  });
+  let table: Table;
+  try {
+    table = tableFromIPC(bytes);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${file} is not an Arrow or Feather version 2 file: ${(error as Error).message}`);
+  }
+  if (table.numRows === 0) throw new InputError(`${file} has no rows, or is not an Arrow file.`);
+  if (table.numRows * table.numCols > MOST_CELLS) throw tooManyCells(file);
+
+  const columns: (Float64Array | string[])[] = [];
+  const cellAt = (row: number, column: number): number | string => {
+    columns[column] ??= columnOf(table.getChildAt(column) as Vector);
+    return columns[column][row];
+  };
+  const header = table.schema.fields.map(({ name }) => (/^__index_level_\d+__$/.test(name) ? "" : name.trim()));
+  return new DataTable(
+    { file, digest, header, delimiter: ",", notes: [] },
+    {
+      rows: table.numRows,
+      text: (row, column) => (Number.isNaN(cellAt(row, column)) ? "" : `${cellAt(row, column)}`),
+      typedNumber(row, column) {
+        const cell = cellAt(row, column);
+        return typeof cell === "number" ? cell : undefined;
+      },
+      place: (row) => `row ${row + 1}`,
+    },
+  );
+}

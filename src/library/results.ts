@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { type Table, tableFromIPC } from "apache-arrow";
+import { formatSummary, type SummaryFormat } from "../report/formats.ts";
+import { notesOn } from "../report/notes.ts";
+import { pivotOf, type Selection } from "../report/pivot.ts";
+import type { TableName } from "../results/assemble.ts";
+import type { ExportOptions } from "../results/export.ts";
+import type { ResultFolder } from "../results/folder.ts";
+import { type Count, countsOf, sweptKeys } from "../results/views.ts";
+
+export interface SummaryOptions extends Selection {
+  /** By default, text. */
+  format?: SummaryFormat;
+}
+
+export interface Status {
+  name?: string;
+  engine: string;
+  device: string;
+  /** The swept keys, which name each count's `levels`. */
+  keys: string[];
+  /** One for each scenario and method. */
+  counts: Count[];
+  /** Whether every planned replicate is there. */
+  complete: boolean;
+  /** Whether the folder's .arrow files have all that is there. They lag during a run, and after a kill or shards. */
+  assembled: boolean;
+  lastWritten?: Date;
+  /** What is missing, what failed, and what else bears on reading the results. */
+  notes: string[];
+}
+
+/** A result folder as it was when it was opened, even if a run is still adding to it. */
+export class Results {
+  constructor(private readonly source: ResultFolder) {}
+
+  get folder(): string {
+    return this.source.path;
+  }
+
+  get tables(): TableName[] {
+    return this.source.tables;
+  }
+
+  async table(name: TableName): Promise<Table> {
+    return tableFromIPC(readFileSync((await this.source.reader(name)).file));
+  }
+
+  /** Scenarios against methods, rounded to what their Monte Carlo errors support. */
+  async summary({ format = "text", ...selection }: SummaryOptions = {}): Promise<string> {
+    const pivot = await pivotOf(this.source, selection);
+    return (
+      formatSummary(pivot, format) + (pivot.isCut ? "\nThese are the first scenarios. ranef summary prints all." : "")
+    );
+  }
+
+  async status(): Promise<Status> {
+    const { tables, isAssembled, lastWritten } = this.source;
+    const reader = await this.source.reader(tables.includes("outcomes") ? "outcomes" : "summary");
+    const counts = await countsOf(this.source);
+    return {
+      ...{ name: reader.note("name"), engine: reader.note("engine") ?? "", device: reader.note("device") ?? "" },
+      ...{ keys: sweptKeys(reader), counts, assembled: isAssembled },
+      complete: counts.every(({ done, planned }) => done === planned),
+      lastWritten: lastWritten > 0 ? new Date(lastWritten) : undefined,
+      notes: notesOn(counts, JSON.parse(reader.note("notes") ?? "[]")),
+    };
+  }
+
+  /** Writes report.html and figures/*.svg into `out`, by default the result folder. Returns the page's path. */
+  async report({ out = this.folder }: { out?: string } = {}): Promise<string> {
+    return (await import("../report/report.ts")).writeReport(this.source, out);
+  }
+
+  /** Writes tables as Parquet or CSV, and returns their paths. */
+  async export(options?: ExportOptions): Promise<string[]> {
+    return (await import("../results/export.ts")).exportTables(this.source, options);
+  }
+}

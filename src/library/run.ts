@@ -1,0 +1,63 @@
+import { InputError } from "../errors.ts";
+import { Assembly } from "../results/assemble.ts";
+import { ResultFolder } from "../results/folder.ts";
+import { keysOf, readManifest } from "../results/manifest.ts";
+import { publish } from "../results/publish.ts";
+import { Store } from "../results/store.ts";
+import { type Controls, type Run, runStudy } from "../run/run-study.ts";
+import { MOST_SHARDS } from "../run/shards.ts";
+import type { Overrides } from "../study/study.ts";
+import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
+import { Results } from "./results.ts";
+import { defaultFolder, load, type StudySource } from "./source.ts";
+
+export interface RunOptions extends Overrides, EngineOptions, Omit<Controls, "interval"> {
+  /** The result folder. By default, results/NAME. */
+  out?: string;
+}
+
+/** The results after a run, and what that run did. */
+export class RunResults extends Results {
+  readonly run: Omit<Run, "assembly" | "checkpointSeconds"> & { wroteTables: boolean };
+
+  constructor(folder: ResultFolder, { assembly, checkpointSeconds: _, ...run }: Run) {
+    super(folder);
+    this.run = { ...run, wroteTables: assembly !== undefined };
+  }
+}
+
+export async function runWith(choice: EngineChoice, source: StudySource, options: RunOptions): Promise<RunResults> {
+  const { index = 1, count = 1 } = options.shard ?? {};
+  if (![index, count].every(Number.isInteger) || index < 1 || index > count || count > MOST_SHARDS)
+    throw new InputError(
+      `A shard is I of N, with I from 1 to N and N at most ${MOST_SHARDS}, not ${index} of ${count}.`,
+    );
+  const { study } = load(source, options);
+  const { out = defaultFolder(study) } = options;
+  const run = await runStudy(study, await choice.settle(readManifest(out)?.engine), out, options);
+  return new RunResults(ResultFolder.published(out, run.assembly?.tables ?? []), run);
+}
+
+export const openResults = async (folder: string): Promise<Results> => new Results(await ResultFolder.open(folder));
+
+export async function assembleFolder(folder: string): Promise<RunResults> {
+  const manifest = readManifest(folder);
+  if (!manifest) throw new InputError(`${folder} has no stored work to assemble.`);
+  const store = new Store(folder, keysOf(manifest));
+  store.setDamagedAside();
+  const assembly = new Assembly(manifest, store);
+  if (assembly.rows === 0) throw new InputError(`${folder} has no finished replicate yet.`);
+  const archive = await publish(assembly, folder);
+  const run = {
+    complete: assembly.rows === assembly.plannedRows,
+    computed: 0,
+    damaged: store.damaged.size,
+    broken: [],
+  };
+  return new RunResults(ResultFolder.published(folder, assembly.tables), {
+    ...run,
+    checkpointSeconds: 0,
+    assembly,
+    archive,
+  });
+}

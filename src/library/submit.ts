@@ -1,0 +1,154 @@
+import { mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, parse, resolve } from "node:path";
+import { digest } from "../digest.ts";
+import type { EngineName } from "../engine/engine.ts";
+import { InputError } from "../errors.ts";
+import { writeAtomically } from "../results/files.ts";
+import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
+import { Store } from "../results/store.ts";
+import { expectedSeconds } from "../run/cost.ts";
+import { deal, MOST_SHARDS } from "../run/shards.ts";
+import {
+  type Batch,
+  hasSlurm,
+  indexList,
+  largestArray,
+  queued,
+  quoted,
+  sbatch,
+  USUAL_ARRAY_SIZE,
+} from "../run/slurm.ts";
+import { isUnfinished } from "../run/tasks.ts";
+import { sizeOfStudy } from "../study/size.ts";
+import type { Overrides } from "../study/study.ts";
+import { defaultFolder, load, type StudySource } from "./source.ts";
+
+export interface SubmitOptions extends Overrides {
+  out?: string;
+  /** By default: gpu where GPUs are asked for, or else the engine that the folder began with, or else cpu. */
+  engine?: EngineName | "auto";
+  /** By default, enough for each to take about half an hour or a third of `time`, up to 100. */
+  shards?: number;
+  /** As sbatch takes them. `cpus`, `gpus` and `time` are for each shard. */
+  partition?: string;
+  time?: string;
+  gpus?: string;
+  cpus?: number;
+  mem?: string;
+  account?: string;
+  /** More options for sbatch. */
+  sbatch?: string[];
+  /** Submits nothing and writes nothing. */
+  dryRun?: boolean;
+}
+
+export interface Submission {
+  folder: string;
+  engine: EngineName;
+  shards: number;
+  /** Shards, counting from 1, that have just been submitted, and those that were waiting or running already. */
+  submitted: number[];
+  queued: number[];
+  /** The arrays, and last the job that assembles the tables. None where nothing is missing. */
+  jobs: (Batch & { id?: string })[];
+}
+
+const [SHARD_SECONDS, MOST_DEFAULT_SHARDS] = [1800, 100];
+const ASKS_FOR_GPU = /^(-G|--gpu|--gres|--(cpus|mem|ntasks)-per-gpu)/;
+/** ranef sets these itself, and needs them as it sets them. */
+const RESERVED = /^(-[adJ]|--(array|dependency|job-name|wrap)(=|$))/;
+
+/** Reads sbatch's forms of a time: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
+function secondsIn(time = ""): number {
+  const [, days, clock] = /^(?:(\d+)-)?(\d+(?::\d+){0,2})$/.exec(time) ?? [];
+  const fields = clock?.split(":").map(Number) ?? [];
+  const units = days || fields.length === 3 ? [3600, 60, 1] : [60, 1];
+  return fields.reduce((sum, field, i) => sum + field * units[i], 86_400 * Number(days ?? 0)) || Infinity;
+}
+
+export function submitStudy(source: StudySource, options: SubmitOptions): Submission {
+  const { cpus = 1, sbatch: more = [], dryRun } = options;
+  const reserved = more.find((option) => RESERVED.test(option));
+  if (reserved)
+    throw new InputError(`ranef sets the jobs' array, dependency and name itself, so ${reserved} cannot be passed.`);
+  const named = (["partition", "account", "time", "mem", "gpus"] as const).flatMap((key) =>
+    options[key] ? [`--${key}=${options[key]}`] : [],
+  );
+  const passed = [...named, ...more];
+  const { study, text, file } = load(source, options);
+  const folder = resolve(options.out ?? defaultFolder(study));
+  const usual = passed.some((option) => /^(-G|--gpus|--gres=gpu)/.test(option))
+    ? "gpu"
+    : (readManifest(folder)?.engine ?? "cpu");
+  const engine = options.engine && options.engine !== "auto" ? options.engine : usual;
+  const manifest = manifestOf(study, engine);
+  const wanted =
+    expectedSeconds(sizeOfStudy(study), engine, cpus) / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
+  const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
+  if (!Number.isInteger(shards) || shards < 1 || shards > MOST_SHARDS)
+    throw new InputError(`shards takes a whole number from 1 to ${MOST_SHARDS}, not ${shards}.`);
+
+  const isOffline = dryRun && !hasSlurm();
+  const size = isOffline ? USUAL_ARRAY_SIZE : Math.min(largestArray(), MOST_SHARDS);
+  // An array's name has its first shard, so the queue tells which shards are on their way. It is read before the
+  // store, or a task that ended in between would seem neither queued nor done.
+  const prefix = `ranef-${digest(`${folder} ${manifest.id} ${shards}`).slice(0, 8)}-`;
+  const live = (isOffline ? [] : queued()).filter(({ name, index }) => name.startsWith(prefix) && index >= 0);
+  const onTheirWay = new Set(live.map(({ name, index }) => Number(name.slice(prefix.length)) + index));
+  const store = new Store(folder, keysOf(manifest));
+  const unfinished = deal(manifest, shards).flatMap((parts, i) =>
+    parts.some((part) => isUnfinished(part, study.until, store)) ? [i + 1] : [],
+  );
+  const submitted = unfinished.filter((shard) => !onTheirWay.has(shard));
+  const submission = {
+    folder,
+    engine,
+    shards,
+    submitted,
+    queued: unfinished.filter((shard) => onTheirWay.has(shard)),
+    jobs: [],
+  };
+  if (submitted.length === 0) return submission;
+
+  // The jobs read a copy of the study, which may be edited while they wait.
+  const logs = join(folder, "slurm");
+  const copy = join(logs, digest(text).slice(0, 8), `${parse(file).name}.yaml`);
+  if (!dryRun) {
+    writeManifest(folder, manifest);
+    mkdirSync(dirname(copy), { recursive: true });
+    writeAtomically(dirname(copy), parse(copy).base, text);
+  }
+  const ranef = (...args: string[]): string =>
+    `#!/bin/sh\nexec ${[process.execPath, createRequire(import.meta.url).resolve("#command"), ...args].map(quoted).join(" ")}`;
+  const run = ranef(
+    ...["run", copy, `--base=${resolve(options.base ?? dirname(file))}`, `--out=${folder}`, `--engine=${engine}`],
+    ...(options.replicates ? [`--replicates=${options.replicates}`] : []),
+    ...(options.data ? [`--data=${resolve(options.data)}`] : []),
+  );
+  const common = [`--chdir=${logs}`, "--nodes=1", "--ntasks=1"];
+  const send = (batch: Batch): Submission["jobs"][number] => ({ ...batch, id: dryRun ? undefined : sbatch(batch) });
+  const firsts = [...new Set(submitted.map((shard) => shard - ((shard - 1) % size)))];
+  const arrays = firsts.map((first) => {
+    const indices = submitted.filter((shard) => shard >= first && shard < first + size).map((shard) => shard - first);
+    return send({
+      options: [
+        `--job-name=${prefix}${first}`,
+        `--array=${indexList(indices)}`,
+        ...common,
+        `--cpus-per-task=${cpus}`,
+        ...passed,
+      ],
+      script: `${run} --shard="$((SLURM_ARRAY_TASK_ID + ${first}))/${shards}"\n`,
+    });
+  });
+  const awaited = [...new Set([...live.map(({ job }) => job), ...arrays.map(({ id }) => id ?? "ARRAY")])];
+  const withoutGpu = passed.filter(
+    (option, i) => !ASKS_FOR_GPU.test(option) && (option.startsWith("-") || !ASKS_FOR_GPU.test(passed[i - 1])),
+  );
+  const assembly = send({
+    options: [`--job-name=${prefix}assemble`, `--dependency=afterany:${awaited.join(":")}`, ...common, ...withoutGpu],
+    script: `${ranef("assemble", folder)}\n`,
+  });
+  return { ...submission, jobs: [...arrays, assembly] };
+}

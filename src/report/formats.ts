@@ -1,0 +1,97 @@
+/** The summary in each of its formats. */
+
+import { csvLines } from "../results/csv.ts";
+import { columnName, type Grid, gridsOf } from "./grids.ts";
+import type { Pivot } from "./pivot.ts";
+import { formatTable, padded, printable, rounded } from "./text.ts";
+
+export type SummaryFormat = "text" | "markdown" | "latex" | "csv" | "json";
+
+export const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
+
+const legendOf = ({ isSingle, columns }: Pivot): string[] =>
+  isSingle ? [] : [LEGEND + (columns.some(({ against }) => against !== undefined) ? " Differences are paired." : "")];
+
+const escapeMarkdown = (text: string): string =>
+  printable(text).replace(/[\\`*[\]<>|&~$#!]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&");
+
+function markdown({ title, head, labels, rows }: Grid): string {
+  const rule = head.map((_, column) => (column < labels ? ":--" : "--:"));
+  const [top, ...body] = [head, ...rows].map((row) => row.map(escapeMarkdown));
+  const lines = padded([top, rule, ...body], labels).map((row) => `| ${row.join(" | ")} |`);
+  return [`**${escapeMarkdown(title)}**`, "", ...lines].join("\n");
+}
+
+const LATEX_NAMES: Record<string, string> = {
+  "\\": "\\textbackslash{}",
+  "~": "\\textasciitilde{}",
+  "^": "\\textasciicircum{}",
+  "<": "\\textless{}",
+  ">": "\\textgreater{}",
+  "|": "\\textbar{}",
+  // At the start of a row, these would be read as an argument of the \\ before it.
+  "[": "{[}",
+  "*": "{*}",
+  "−": "$-$",
+  "–": "--",
+};
+
+const escapeLatex = (text: string): string =>
+  printable(text).replace(/[\\~^<>|[*−–&%$#_{}]/g, (character) => LATEX_NAMES[character] ?? `\\${character}`);
+
+const latexNumber = (cell: string): string =>
+  cell
+    .replace(/(-?[\d.]+)e\+?(-?\d+)/g, "$1{\\times}10^{$2}")
+    .replace(/^(?=.*\d)[^–,]+$/, (number) => `$${number.replace(" ", "\\ ")}$`)
+    .replace("–", "--");
+
+function latex({ title, head, labels, rows }: Grid, legend: string[]): string {
+  const line = (cells: string[]): string => `${cells.join(" & ")} \\\\`;
+  const body = rows.map((row) => line(row.map((cell, column) => (column < labels ? escapeLatex : latexNumber)(cell))));
+  return [
+    "\\begin{table}",
+    "\\centering",
+    `\\caption{${escapeLatex([`${title}.`, ...legend].join(" "))}}`,
+    `\\begin{tabular}{${head.map((_, column) => (column < labels ? "l" : "r")).join("")}}`,
+    ...["\\toprule", line(head.map(escapeLatex)), "\\midrule", ...body, "\\bottomrule"],
+    "\\end{tabular}",
+    "\\end{table}",
+  ].join("\n");
+}
+
+function csv({ keys, columns, rows }: Pivot): string {
+  const names = columns.map((column) => columnName(column).replace(" − ", " - "));
+  const head = [
+    "scenario",
+    ...keys,
+    "term",
+    "measure",
+    ...names.flatMap((name) => [name, `${name} mcse`, `${name} n`]),
+  ];
+  const body = rows.map(({ scenario, levels, term, measure, cells }) => [
+    ...[scenario, ...levels, term, measure],
+    ...cells.flatMap((cell) => (cell ? [...rounded(cell.value, cell.mcse), cell.n] : ["", "", ""])),
+  ]);
+  return csvLines([head, ...body]).trimEnd();
+}
+
+/** One record a line, not rounded. */
+function json({ keys, columns, rows }: Pivot): string {
+  const records = rows.flatMap(({ scenario, levels, term, cells }) => {
+    const swept = Object.fromEntries(keys.map((key, i) => [key, levels[i]]));
+    return cells.flatMap((cell, column) =>
+      cell ? JSON.stringify({ scenario, ...swept, ...columns[column], term, ...cell }) : [],
+    );
+  });
+  return `[\n${records.join(",\n")}\n]`;
+}
+
+export function formatSummary(pivot: Pivot, format: SummaryFormat): string {
+  if (format === "csv" || format === "json") return { csv, json }[format](pivot);
+  const [grids, legend] = [gridsOf(pivot), legendOf(pivot)];
+  if (format === "latex")
+    return ["% Needs \\usepackage{booktabs}", ...grids.map((grid) => latex(grid, legend))].join("\n\n");
+  const text = ({ title, head, rows, labels }: Grid): string =>
+    `${printable(title)}\n${formatTable(head, rows, labels)}`;
+  return [...grids.map(format === "text" ? text : markdown), ...legend].join("\n\n");
+}

@@ -1,0 +1,111 @@
+/** Lays a pivot out as tables for people to read. */
+
+import type { Measure } from "../results/measures.ts";
+import { REJECTIONS } from "../results/rejections.ts";
+import type { Pivot, PivotRow } from "./pivot.ts";
+import { grouped, withError } from "./text.ts";
+
+/** Its first `labels` columns are text, and the rest numbers. */
+export interface Grid {
+  title: string;
+  head: string[];
+  labels: number;
+  rows: string[][];
+}
+
+/** A row of the pivot, its labels after the swept keys, and its cells. */
+type Line = [PivotRow, string[], (Measure | undefined)[]];
+
+const HEADINGS: Record<string, string> = {
+  empirical_se: "empirical SE",
+  model_se: "model SE",
+  rmse: "RMSE",
+  type_1_error: "type I error",
+  rejection: "rejection rate",
+};
+
+export function headingOf(measure: string, isSingle = false): string {
+  if (isSingle && (measure === "mean" || measure === "model_se")) return measure === "mean" ? "estimate" : "SE";
+  return HEADINGS[measure] ?? measure;
+}
+
+export const columnName = ({ method, against }: Pivot["columns"][number]): string =>
+  against === undefined ? method : `${method} − ${against}`;
+
+export const capitalised = (text: string): string => text[0].toUpperCase() + text.slice(1);
+
+export function groupedBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
+}
+
+/** A table for each measure, with a column for each method. With one method, one table has a column for each measure. */
+export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
+  const isTest = ({ measure }: PivotRow): boolean => REJECTIONS.includes(measure);
+  const grid = (title: string, more: string[], heads: string[], lines: Line[]): Grid => {
+    const shown = [...heads.keys()].filter((column) => lines.some(([, , cells]) => cells[column]));
+    const body = lines.map(([{ scenario, levels }, labels, cells], i) => {
+      const counts = cells.flatMap((cell) => cell?.n ?? []);
+      const range = [...new Set([Math.min(...counts), Math.max(...counts)])].map(grouped).join("–");
+      const numbers = shown
+        .map((column) => cells[column])
+        .map((cell) => (cell ? withError(cell.value, cell.mcse) : ""));
+      const isRepeated = lines[i - 1]?.[0].scenario === scenario;
+      return [
+        ...levels.map((level) => (isRepeated ? "" : `${level}`)),
+        ...labels,
+        ...numbers,
+        ...(isSingle ? [] : [range]),
+      ];
+    });
+    const head = [...keys, ...more, ...shown.map((column) => heads[column]), ...(isSingle ? [] : ["n"])];
+    return { title, head, labels: keys.length + more.length, rows: body };
+  };
+
+  const names = columns.map(columnName);
+  const byMeasure = groupedBy(
+    rows.filter((row) => !isTest(row)),
+    ({ measure }) => measure,
+  );
+  const grids = [...byMeasure].map(([measure, own]) => {
+    const isMise = measure === "mean" && !isSingle && own.every(({ term }) => term === "ise");
+    const lines = own.map((row): Line => [row, isMise ? [] : [row.term], row.cells]);
+    return grid(isMise ? "MISE" : capitalised(headingOf(measure, isSingle)), isMise ? [] : ["term"], names, lines);
+  });
+  if (columns.length === 1 && byMeasure.size > 1) {
+    const measures = [...byMeasure.keys()];
+    const byTerm = groupedBy(
+      rows.filter((row) => !isTest(row)),
+      ({ scenario, term }) => `${scenario} ${term}`,
+    );
+    const lines = [...byTerm.values()].map(
+      (own): Line => [
+        own[0],
+        [own[0].term],
+        measures.map((measure) => own.find((row) => row.measure === measure)?.cells[0]),
+      ],
+    );
+    grids.splice(
+      0,
+      Infinity,
+      grid(
+        `Method ${names[0]}`,
+        ["term"],
+        measures.map((each) => headingOf(each, isSingle)),
+        lines,
+      ),
+    );
+  }
+  const tests = rows.filter(isTest);
+  if (tests.length > 0)
+    grids.push(
+      grid(
+        "Tests",
+        ["test", "measure"],
+        names,
+        tests.map((row) => [row, [row.term, headingOf(row.measure)], row.cells]),
+      ),
+    );
+  return grids;
+}

@@ -1,0 +1,38 @@
+import { counted } from "../errors.ts";
+import type { Count } from "../results/views.ts";
+import { grouped } from "./text.ts";
+
+const MOST_NOTES = 20;
+
+/** Each thing once, and not so many that the first are lost. */
+export function briefly(notes: string[]): string[] {
+  const distinct = [...new Set(notes)];
+  if (distinct.length <= MOST_NOTES) return distinct;
+  return [
+    ...distinct.slice(0, MOST_NOTES),
+    `There are ${grouped(distinct.length - MOST_NOTES)} more notes like these.`,
+  ];
+}
+
+/** What the user should know in reading a summary: what is missing, what failed, and then the study's own notes. */
+export function notesOn(counts: Count[], studyNotes: string[]): string[] {
+  const [done, planned] = (["done", "planned"] as const).map((key) =>
+    counts.reduce((sum, count) => sum + count[key], 0),
+  );
+  const isSweep = counts.some(({ scenario }) => scenario > 1);
+  const lines = (of: (count: Count, where: string, share: (n: number) => string) => string[]): string[] =>
+    counts.flatMap((count) => {
+      const where = `${isSweep ? `Scenario ${count.scenario}, method` : "Method"} ${count.method}`;
+      return of(count, where, (n) => `${grouped(n)} of ${counted(count.done, "replicate")}`);
+    });
+  return [
+    ...(done < planned ? [`These results are partial: they have ${grouped(done)} of ${counted(planned, "fit")}.`] : []),
+    ...briefly([
+      ...lines(({ failures }, where, share) =>
+        failures.map(({ reason, n }) => `${where}: ${share(n)} failed: ${reason}.`),
+      ),
+      ...lines(({ remarks }, where, share) => remarks.map(({ note, n }) => `${where}, in ${share(n)}: ${note}.`)),
+    ]),
+    ...briefly(studyNotes),
+  ];
+}

@@ -1,0 +1,150 @@
+/** The summary as tables of scenarios against methods. */
+
+import { InputError, suggestion } from "../errors.ts";
+import type { ResultFolder } from "../results/folder.ts";
+import { type Measure, pairedDifference, type Values } from "../results/measures.ts";
+import { REJECTIONS } from "../results/rejections.ts";
+import { type Group, groupsOf, type Level, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
+
+export interface Selection {
+  /** By default `ise` where there is one and more than one replicate, and otherwise all. */
+  terms?: string[];
+  measures?: string[];
+  methods?: string[];
+  /** The method to take paired differences from. By default the first, where there are two or three. */
+  against?: string;
+  /** Stops after the scenario that brings it to about so many rows. */
+  mostRows?: number;
+}
+
+export interface PivotRow {
+  scenario: number;
+  levels: Level[];
+  term: string;
+  measure: string;
+  /** One for each column. */
+  cells: (Measure | undefined)[];
+}
+
+export interface Pivot {
+  keys: string[];
+  /** Each method, and then each difference. */
+  columns: { method: string; against?: string }[];
+  rows: PivotRow[];
+  /** Whether each scenario has one replicate, whose mean is its estimate. */
+  isSingle: boolean;
+  /** Whether `mostRows` left scenarios out. */
+  isCut: boolean;
+}
+
+const USUAL_MEASURES = ["mean", "bias", "empirical_se", "model_se", "rmse", "coverage", ...REJECTIONS];
+
+function checkNames(kind: string, names: string[] | undefined, known: string[]): void {
+  const unknown = names?.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw new InputError(`These results have no ${kind} "${unknown}".${suggestion(unknown, known)}`);
+}
+
+export async function pivotOf(folder: ResultFolder, selection: Selection = {}): Promise<Pivot> {
+  const reader = await folder.reader("summary");
+  const scenarios = new Map<number, Map<string, Summary>>();
+  const known = { methods: new Set<string>(), terms: new Set<string>(), measures: new Set<string>() };
+  let [isCut, isSingle, size] = [false, true, 0];
+  for await (const summary of summariesOf(reader)) {
+    const { scenario, method, terms } = summary;
+    if (!scenarios.has(scenario)) {
+      isCut = size >= (selection.mostRows ?? Infinity);
+      if (isCut) break;
+      size += terms.has("ise") ? 1 : 3 * terms.size;
+    }
+    scenarios.set(scenario, (scenarios.get(scenario) ?? new Map()).set(method, summary));
+    known.methods.add(method);
+    for (const { name, measures } of terms.values()) {
+      known.terms.add(name);
+      for (const { measure, n } of measures.values()) {
+        known.measures.add(measure);
+        isSingle &&= n <= 1;
+      }
+    }
+  }
+  for (const kind of ["methods", "terms", "measures"] as const)
+    checkNames(kind.slice(0, -1), selection[kind], [...known[kind]]);
+  const isMise = known.terms.has("ise") && !isSingle && !selection.terms;
+  const { methods = [...known.methods], terms = isMise ? ["ise"] : [...known.terms] } = selection;
+  const { measures = isMise ? ["mean"] : isSingle ? ["mean", "model_se"] : USUAL_MEASURES } = selection;
+  const { against = isSingle || methods.length > 3 ? undefined : methods[0] } = selection;
+  checkNames("method", against === undefined ? [] : [against], [...known.methods]);
+  const compared = against === undefined ? [] : methods.filter((method) => method !== against);
+
+  const rows = [...scenarios].flatMap(([scenario, byMethod]) => {
+    const [{ levels }] = byMethod.values();
+    return terms.flatMap((term) =>
+      measures.flatMap((measure): PivotRow[] => {
+        const cells = methods.map((method) => byMethod.get(method)?.terms.get(term)?.measures.get(measure));
+        return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells }] : [];
+      }),
+    );
+  });
+  if (against !== undefined && compared.length > 0) await addDifferences(folder, rows, scenarios, compared, against);
+  const columns = [...methods.map((method) => ({ method })), ...compared.map((method) => ({ method, against }))];
+  return { keys: sweptKeys(reader), columns, rows, isSingle, isCut };
+}
+
+/** Replicates are read a term at a time where there are many, to bound the memory. */
+const MOST_HELD_VALUES = 2 ** 24;
+
+async function addDifferences(
+  folder: ResultFolder,
+  rows: PivotRow[],
+  summaries: Map<number, Map<string, Summary>>,
+  compared: string[],
+  against: string,
+): Promise<void> {
+  const reader = await folder.reader("replicates");
+  const terms = [...new Set(rows.map(({ term }) => term))].filter((term) => reader.columns.includes(term));
+  const most = rows.reduce((most, { cells }) => Math.max(most, ...cells.map((cell) => cell?.n ?? 0)), 1);
+  const atOnce = Math.ceil(MOST_HELD_VALUES / (most * 2 * (compared.length + 1)));
+  const byScenario = new Map<number, PivotRow[]>();
+  for (const row of rows) {
+    if (!byScenario.get(row.scenario)?.push(row)) byScenario.set(row.scenario, [row]);
+    row.cells.push(...compared.map(() => undefined));
+  }
+  for (let from = 0; from < terms.length; from += atOnce) {
+    const some = terms.slice(from, from + atOnce);
+    const names = some.flatMap((term) => [term, `se_${term}`]).filter((name) => reader.columns.includes(name));
+    const wanted = (scenario: number, method: string): boolean =>
+      byScenario.has(scenario) && (method === against || compared.includes(method));
+    let held = new Map<string, Group>();
+    for await (const group of groupsOf(reader, ["replicate", ...names], [], wanted)) {
+      if ([...held.values()][0]?.scenario !== group.scenario) held = new Map();
+      held.set(group.method, group);
+      const pairs = compared.filter(
+        (method) => held.has(method) && held.has(against) && [method, against].includes(group.method),
+      );
+      for (const method of pairs) {
+        for (const row of byScenario.get(group.scenario)?.filter(({ term }) => some.includes(term)) ?? []) {
+          const [a, b] = [method, against].map((name) => summaries.get(row.scenario)?.get(name)?.terms.get(row.term));
+          if (!a || !b) continue;
+          const [ours, theirs] = [method, against].map((name) => valuesIn(held.get(name) as Group, row.term));
+          row.cells[row.cells.length - compared.length + compared.indexOf(method)] = pairedDifference(
+            row.measure,
+            [a, ours],
+            [b, theirs],
+          );
+        }
+      }
+    }
+  }
+}
+
+/** By replicate, less 1. The tables of a stopped run may have gaps. */
+function valuesIn({ numbers, length }: Group, term: string): Values {
+  const { replicate } = numbers;
+  const spread = (values: Float64Array): Float64Array => {
+    if (replicate[length - 1] === length) return values;
+    const all = new Float64Array(replicate[length - 1]).fill(Number.NaN);
+    for (let i = 0; i < length; i++) all[replicate[i] - 1] = values[i];
+    return all;
+  };
+  return { estimates: spread(numbers[term]), errors: numbers[`se_${term}`] && spread(numbers[`se_${term}`]) };
+}

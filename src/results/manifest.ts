@@ -1,0 +1,120 @@
+/** All that is needed to turn a folder's chunks into tables, with no study file, data or engine. */
+
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { digest } from "../digest.ts";
+import type { EngineName } from "../engine/engine.ts";
+import { InputError } from "../errors.ts";
+import type { MethodPlan } from "../methods/family.ts";
+import { kernelVersion } from "../methods/kernel-version.ts";
+import type { Test, Until } from "../study/schema.ts";
+import type { Study } from "../study/study.ts";
+import type { Axis } from "../study/sweep.ts";
+import { removeAbandoned, writeAtomically } from "./files.ts";
+
+export const FORMAT_VERSION = 1;
+
+export interface StoredMethod extends MethodPlan {
+  /** Of its pieces in the store. */
+  key: string;
+}
+
+export interface StoredScenario {
+  number: number;
+  levels: number[];
+  replicates: number;
+  methods: StoredMethod[];
+}
+
+export interface Manifest {
+  format: number;
+  /** Equal for two manifests whose complete tables have the same rows. */
+  id: string;
+  name: string;
+  engine: EngineName;
+  kernels: string;
+  study: Record<string, unknown>;
+  notes: string[];
+  axes: Axis[];
+  until?: Until;
+  tests: Record<string, Test>;
+  scenarios: StoredScenario[];
+}
+
+/** On disk, the scenarios share one list of the distinct descriptions of methods. */
+type Packed = Omit<Manifest, "scenarios"> & {
+  methods: Omit<MethodPlan, "work">[];
+  scenarios: (Omit<StoredScenario, "methods"> & { methods: [method: number, key: string, work: number][] })[];
+};
+
+const MOST_NOTES = 100;
+
+const fileOf = (folder: string): string => join(folder, "store", "manifest.json");
+
+export const keysOf = ({ scenarios }: Pick<Manifest, "scenarios">): Set<string> =>
+  new Set(scenarios.flatMap(({ methods }) => methods.map(({ key }) => key)));
+
+export function manifestOf(study: Study, engine: EngineName): Manifest {
+  const { name, settings, axes, until, tests } = study;
+  const kernels = kernelVersion();
+  const scenarios = study.scenarios.map(({ number, levels, replicates, plan, identities }) => {
+    const methods = plan.methods.map(({ name, terms, kept, work }, i) => ({
+      ...{ name, terms, kept, work },
+      key: digest(`${kernels} ${engine} ${identities[i]}`),
+    }));
+    return { number, levels, replicates, methods };
+  });
+  const notes = [...new Set(study.scenarios.flatMap(({ plan }) => plan.notes))].slice(0, MOST_NOTES);
+  const id = digest(JSON.stringify([axes, until, tests, packed(scenarios)]));
+  return { format: FORMAT_VERSION, id, name, engine, kernels, study: settings, notes, axes, until, tests, scenarios };
+}
+
+function packed(scenarios: StoredScenario[]): Pick<Packed, "methods" | "scenarios"> {
+  const places = new Map<string, number>();
+  const pack = ({ key, work, ...method }: StoredMethod): [number, string, number] => {
+    const text = JSON.stringify(method);
+    return [places.get(text) ?? places.set(text, places.size).size - 1, key, Math.ceil(work)];
+  };
+  return {
+    scenarios: scenarios.map((scenario) => ({ ...scenario, methods: scenario.methods.map(pack) })),
+    methods: [...places.keys()].map((text) => JSON.parse(text)),
+  };
+}
+
+/** Makes the folder, and makes this its current study. */
+export function writeManifest(folder: string, manifest: Manifest): void {
+  const text = JSON.stringify({ ...manifest, ...packed(manifest.scenarios) } satisfies Packed);
+  const store = join(folder, "store");
+  try {
+    mkdirSync(join(store, "chunks"), { recursive: true });
+    for (const directory of [folder, store, join(store, "chunks")]) removeAbandoned(directory);
+    if (!existsSync(fileOf(folder)) || readFileSync(fileOf(folder), "utf8") !== text)
+      writeAtomically(store, "manifest.json", text);
+  } catch (error) {
+    throw new InputError(`Cannot write results to ${folder}: ${(error as Error).message}`);
+  }
+}
+
+/** Undefined where the folder has none, or a damaged one, which the next run replaces. */
+export function readManifest(folder: string): Manifest | undefined {
+  if (!existsSync(fileOf(folder))) return undefined;
+  let stored: Packed;
+  try {
+    stored = JSON.parse(readFileSync(fileOf(folder), "utf8"));
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+  checkFormat(stored.format, folder);
+  const { methods, ...manifest } = stored;
+  const scenarios = stored.scenarios.map((scenario) => ({
+    ...scenario,
+    methods: scenario.methods.map(([method, key, work]) => ({ ...methods[method], key, work })),
+  }));
+  return { ...manifest, scenarios };
+}
+
+export function checkFormat(format: number, folder: string): void {
+  if (format > FORMAT_VERSION)
+    throw new InputError(`${folder} has result format ${format}, which is newer than this ranef. Upgrade ranef.`);
+}

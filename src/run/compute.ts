@@ -1,0 +1,170 @@
+import { DeviceLost, type Engine } from "../engine/engine.ts";
+import { InputError } from "../errors.ts";
+import { type Job, type Outcome, STATUSES } from "../methods/family.ts";
+import type { Checkpoints } from "../results/checkpoints.ts";
+import type { StoredScenario } from "../results/manifest.ts";
+import { sizeOf } from "../results/spans.ts";
+import { plannedReplicates } from "../results/stopping.ts";
+import type { Store } from "../results/store.ts";
+import type { Study } from "../study/study.ts";
+import { Pace } from "./pace.ts";
+import type { Meter } from "./progress.ts";
+import type { Part } from "./shards.ts";
+import { type Task, tasksOf } from "./tasks.ts";
+
+/** Replicates of one method that failed for one reason, or a scenario that could not run at all. */
+export interface Failure {
+  scenario: number;
+  method?: string;
+  reason: string;
+  /** More about the first of them. */
+  note?: string;
+}
+
+export interface Context {
+  study: Study;
+  engine: Engine;
+  store: Store;
+  checkpoints: Checkpoints;
+  meter: Meter;
+  signal?: AbortSignal;
+  onFailure?: (failure: Failure) => void;
+}
+
+/** Jobs run side by side until they would fill the device this many times, which hides the host's work. */
+const FULLNESS = 2;
+const MOST_JOBS = 64;
+
+/** Computes what some parts of a study lack, with several scenarios on the device at once. */
+export class Computation {
+  /** Scenarios that the engine could not run. The others go on. */
+  readonly broken: Failure[] = [];
+  private readonly pace: Pace;
+  private readonly running = new Map<Promise<void>, number>();
+  private readonly reported = new Set<string>();
+  private readonly ending = new AbortController();
+  private readonly signal: AbortSignal;
+
+  constructor(private readonly context: Context) {
+    this.pace = new Pace(context.engine);
+    this.signal = AbortSignal.any([this.ending.signal, ...(context.signal ? [context.signal] : [])]);
+  }
+
+  /** Resolves when all is done or the context's signal has stopped it. */
+  async run(parts: Part[]): Promise<void> {
+    for (const part of parts) {
+      if (this.signal.aborted) break;
+      await this.admit(part).catch((error) => this.fail(part, error));
+    }
+    await Promise.all(this.running.keys());
+    this.ending.signal.throwIfAborted();
+  }
+
+  /** Readies a part's first job, waits for room on the device, and sets the part going. */
+  private async admit(part: Part): Promise<void> {
+    const { study, store, engine, meter } = this.context;
+    const planned = plannedReplicates(part.scenario, study.until, store);
+    const [task] = tasksOf(part, planned, store);
+    if (!task) return meter.finish(part);
+    const job = await this.start(part.scenario, task);
+    const size = sizeOf(task.spans);
+    const share =
+      job.largestBatch === 1
+        ? FULLNESS
+        : Math.min(1, Math.max(size / Math.min(engine.concurrency, job.largestBatch), 1 / MOST_JOBS));
+    while ([...this.running.values()].reduce((sum, each) => sum + each, share) > FULLNESS)
+      await Promise.race(this.running.keys());
+    const done: Promise<void> = this.complete(part, planned, new Map([[`${task.places}`, job]]))
+      .catch((error) => this.fail(part, error))
+      .finally(() => this.running.delete(done));
+    this.running.set(done, share);
+  }
+
+  private start({ number }: StoredScenario, { places }: Task): Promise<Job> {
+    return this.context.study.scenarios[number - 1].plan.start(this.context.engine, places);
+  }
+
+  /** `jobs` holds the one job that is ready, by its places. */
+  private async complete(part: Part, first: number, jobs: Map<string, Job>): Promise<void> {
+    const { study, store, meter } = this.context;
+    const release = (): void => {
+      for (const job of jobs.values()) job.release();
+      jobs.clear();
+    };
+    try {
+      for (let [passed, planned] = [0, first]; planned > passed; ) {
+        for (const task of tasksOf(part, planned, store)) {
+          if (!jobs.has(`${task.places}`)) {
+            release();
+            jobs.set(`${task.places}`, await this.start(part.scenario, task));
+          }
+          await this.runTask(part, task, jobs.get(`${task.places}`) as Job);
+        }
+        [passed, planned] = [planned, plannedReplicates(part.scenario, study.until, store, planned - 1)];
+      }
+      meter.finish(part);
+    } finally {
+      release();
+    }
+  }
+
+  private async runTask(part: Part, { places, spans }: Task, job: Job): Promise<void> {
+    const { checkpoints, meter } = this.context;
+    const methods = places.map((place) => part.scenario.methods[place]);
+    const work = methods.reduce((sum, method) => sum + method.work, 0);
+    let size = this.pace.first(job, work);
+    for (const [first, last] of spans) {
+      for (let next = first; next <= last; ) {
+        this.signal.throwIfAborted();
+        const batch = new Uint32Array(Math.min(size, last - next + 1)).map((_, i) => next + i);
+        const begun = performance.now();
+        let counted = 0;
+        const advance = (fraction: number): void => {
+          meter.advance(
+            part,
+            (fraction - counted) * batch.length * work,
+            fraction === 1 && counted < 1 ? batch.length * methods.length : 0,
+          );
+          counted = fraction;
+          checkpoints.writeIfDue();
+        };
+        const outcomes = await job.run(batch, (fraction) => {
+          this.signal.throwIfAborted();
+          advance(Math.min(fraction, 0.999));
+        });
+        if (batch.length === size) size = this.pace.next(job, work, size, (performance.now() - begun) / 1000);
+        for (const [i, outcome] of outcomes.entries()) {
+          this.report(part.scenario.number, methods[i].name, outcome);
+          checkpoints.add(methods[i], next, outcome);
+        }
+        advance(1);
+        next += batch.length;
+      }
+    }
+  }
+
+  private report(scenario: number, method: string, { status, notes, mistake }: Outcome): void {
+    const { study, meter, onFailure } = this.context;
+    if (mistake && study.scenarios.length === 1) throw new InputError(mistake);
+    for (let i = 0; i < status.length; i++) {
+      if (status[i] === 0) continue;
+      meter.failed++;
+      const key = `${scenario} ${status[i]} ${method}`;
+      if (this.reported.has(key)) continue;
+      this.reported.add(key);
+      onFailure?.({ scenario, method, reason: STATUSES[status[i]], note: notes?.get(i) });
+    }
+  }
+
+  private fail({ scenario }: Part, error: Error): void {
+    if (this.signal.aborted) return;
+    // A full disk or a lost device would fail every other scenario too.
+    if (this.context.study.scenarios.length === 1 || error instanceof DeviceLost || "syscall" in error) {
+      this.ending.abort(error);
+      return;
+    }
+    const failure = { scenario: scenario.number, reason: "could not run", note: error.message };
+    this.broken.push(failure);
+    this.context.onFailure?.(failure);
+  }
+}

@@ -1,0 +1,68 @@
+/** Slurm's own commands. Every value is passed as an argument or quoted, so none is read by a shell. */
+
+import { spawnSync } from "node:child_process";
+import { InputError } from "../errors.ts";
+
+/** Slurm's default MaxArraySize. */
+export const USUAL_ARRAY_SIZE = 1001;
+
+/** One call of sbatch. */
+export interface Batch {
+  options: string[];
+  script: string;
+}
+
+export const quoted = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+function call(program: string, args: string[], input?: string): string {
+  const { error, status, stdout, stderr } = spawnSync(program, args, { input, encoding: "utf8", maxBuffer: 2 ** 28 });
+  if ((error as NodeJS.ErrnoException)?.code === "ENOENT")
+    throw new InputError(`${program} was not found. Submit from a login node of a Slurm cluster.`);
+  if (status !== 0)
+    throw new InputError(stderr?.trim() || `${program} failed: ${error?.message ?? `status ${status}`}`);
+  return stdout;
+}
+
+export const hasSlurm = (): boolean => !spawnSync("sbatch", ["--version"]).error;
+
+/** How many tasks one array may have. Its indices start at 0. */
+export function largestArray(): number {
+  const configuration = call("scontrol", ["show", "config"]);
+  const limits = [/^MaxArraySize\s*=\s*(\d+)/m, /max_array_tasks=(\d+)/].map((key) =>
+    Number(key.exec(configuration)?.[1] ?? Infinity),
+  );
+  if (limits[0] === 0) throw new InputError("This cluster has job arrays turned off.");
+  return Math.min(...limits);
+}
+
+/** This user's array tasks that wait or run. A job that is no array has an index of NaN. */
+export function queued(): { job: string; index: number; name: string }[] {
+  const lines = call("squeue", [
+    "--me",
+    "--noheader",
+    "--array",
+    "--states=PENDING,RUNNING,CONFIGURING,SUSPENDED",
+    "--format=%F %K %j",
+  ]);
+  return [...lines.matchAll(/^(\d+) (\S+) (.*)$/gm)].map(([, job, index, name]) => ({
+    job,
+    index: Number(index),
+    name,
+  }));
+}
+
+/** Returns the job's number. */
+export const sbatch = ({ options, script }: Batch): string =>
+  call("sbatch", ["--parsable", ...options], script)
+    .trim()
+    .split(";")[0];
+
+/** Increasing numbers as Slurm lists them: 0-3,7. */
+export function indexList(indices: number[]): string {
+  const set = new Set(indices);
+  return indices
+    .map((index) => (!set.has(index - 1) ? `,${index}` : set.has(index + 1) ? "" : `-${index}`))
+    .join("")
+    .slice(1);
+}

@@ -1,0 +1,70 @@
+/** Checks that `until` and `tests` name things that the methods report. */
+
+import { SettingError, type SettingPath, suggestion } from "../errors.ts";
+import { LINKS } from "../maths/links.ts";
+import type { MethodPlan, Term } from "../methods/family.ts";
+import type { Test, Until } from "./schema.ts";
+
+type Method = Pick<MethodPlan, "name" | "terms">;
+
+export const termOf = ({ terms }: Method, name: string): Term | undefined => terms.find((term) => term.name === name);
+
+/** The methods that a stopping rule or a Wald test applies to. */
+export function methodsFor<T extends Method>(target: { term: string; method?: string }, methods: T[]): T[] {
+  return methods.filter((each) => termOf(each, target.term) && each.name === (target.method ?? each.name));
+}
+
+/** The terms that the full model estimates and the reduced one does not. */
+export const testedTerms = (full: Method, reduced: Method): Term[] =>
+  full.terms.filter(({ name, scale }) => scale && !termOf(reduced, name)?.scale);
+
+function methodNamed(name: string, methods: Method[], path: SettingPath): Method {
+  const names = methods.map((each) => each.name);
+  if (!names.includes(name)) throw new SettingError(path, `There is no method "${name}".${suggestion(name, names)}`);
+  return methods[names.indexOf(name)];
+}
+
+function termsFor(target: { term: string; method?: string }, methods: Method[], path: SettingPath): Term[] {
+  const named = target.method === undefined ? methods : [methodNamed(target.method, methods, [...path, "method"])];
+  const terms = named.flatMap((method) => termOf(method, target.term) ?? []);
+  if (terms.length > 0) return terms;
+  const known = named.flatMap((method) => method.terms.map(({ name }) => name));
+  throw new SettingError([...path, "term"], `There is no term "${target.term}".${suggestion(target.term, known)}`);
+}
+
+export function checkUntil(until: Until, methods: Method[]): void {
+  const { measure } = until;
+  for (const { name, truth, scale } of termsFor(until, methods, ["until"])) {
+    const lacks =
+      (/bias|rmse|coverage/.test(measure) && truth === undefined && "true value") ||
+      (/model_se|coverage/.test(measure) && !scale && "standard error");
+    if (lacks) throw new SettingError(["until", "measure"], `${name} has no ${lacks}, which ${measure} needs.`);
+  }
+}
+
+export function checkTests(tests: Record<string, Test>, methods: Method[]): void {
+  for (const [name, test] of Object.entries(tests)) {
+    const path = ["tests", name];
+    if (methods.some((method) => termOf(method, name)))
+      throw new SettingError(path, `${name} is the name of a term. Give the test another.`, "key");
+    if (test.type === "wald") {
+      const { scale } = termsFor(test, methods, path).find((term) => term.scale) ?? {};
+      if (!scale) throw new SettingError([...path, "term"], `${test.term} has no standard error.`);
+      if (!Number.isFinite(LINKS[scale].apply(test.value))) {
+        const problem = `A Wald test of ${test.term} needs a value that is ${LINKS[scale].range}, not ${test.value}.`;
+        throw new SettingError([...path, "value"], `${problem} For the edge of its range, use type: lrt.`);
+      }
+      continue;
+    }
+    const [full, reduced] = (["full", "reduced"] as const).map((key) => {
+      const method = methodNamed(test[key], methods, [...path, key]);
+      if (termOf(method, "loglik")) return method;
+      throw new SettingError([...path, key], `${method.name} has no likelihood. It needs type: saem with inference.`);
+    });
+    const [extra] = testedTerms(reduced, full);
+    if (extra || testedTerms(full, reduced).length === 0) {
+      const reason = extra ? `only ${reduced.name} estimates ${extra.name}` : "they estimate the same terms";
+      throw new SettingError([...path, "reduced"], `${reduced.name} is not a special case of ${full.name}: ${reason}.`);
+    }
+  }
+}

@@ -21,9 +21,9 @@ fn expit(x: f32) -> f32 {
   return select(small, 1.0, x > 0.0) / (1.0 + small);
 }
 
-// The standard normal distribution function, from the Chebyshev fit to erfc of Press and others (1992), whose
-// relative error is under 1.2e-7 in both tails.
-fn pnorm(x: f32) -> f32 {
+// P(Z > |x|) exp(x^2 / 2) for a standard normal Z, from the Chebyshev fit to erfc of Press and others (1992), whose
+// relative error is under 1.2e-7.
+fn scaled_tail(x: f32) -> f32 {
   const FIT = array(
     0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807, -0.18628806, 0.09678418, 0.37409196, 1.00002368,
     -1.26551223,
@@ -31,6 +31,20 @@ fn pnorm(x: f32) -> f32 {
   let t = 1.0 / (1.0 + 0.35355339 * abs(x));
   var exponent = 0.0;
   for (var i = 0u; i < 10u; i++) { exponent = exponent * t + FIT[i]; }
-  let tail = 0.5 * t * exp(exponent - 0.5 * x * x);
+  return 0.5 * t * exp(exponent);
+}
+
+fn pnorm(x: f32) -> f32 {
+  let tail = scaled_tail(x) * exp(-0.5 * x * x);
   return select(tail, 1.0 - tail, x > 0.0);
+}
+
+// These two stay accurate where pnorm underflows.
+fn log_pnorm(x: f32) -> f32 {
+  return log(select(scaled_tail(x), pnorm(x), x > 0.0)) - select(0.5 * x * x, 0.0, x > 0.0);
+}
+
+// dnorm(x) / pnorm(x)
+fn inverse_mills_ratio(x: f32) -> f32 {
+  return 0.39894228 * select(1.0, exp(-0.5 * x * x), x > 0.0) / select(scaled_tail(x), pnorm(x), x > 0.0);
 }

@@ -11,18 +11,32 @@ fn arrange(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     let unit = unit_at(group.y, tile, lane);
     let subject = subjects[group.y * shape.subjects + unit.subject];
     let source = sources[subject.source];
-    store(unit.record, ROWS_AT, f32(source.rows));
     for (var c = 0u; c < SUBJECT_COLUMNS; c++) { store(unit.record, COLUMNS_AT + c, subject.columns[c]); }
+    var exact = 0.0;
     for (var j = 0u; j < unit.tile_rows; j++) {
-      let row = source.first_row + min(j, source.rows - 1u);
-      let columns = source_row(row);
-      let first = unit.first_cell + j * ROW_WORDS;
-      for (var c = 0u; c < ROW_COLUMNS; c++) { cells[first + c * W] = columns[c]; }
-      var y = response_at(group.y, row);
-      if (LOG_SCALE && y != NO_RESPONSE) { y = select(NOT_POSITIVE, log(y), y > 0.0); }
-      cells[first + ROW_COLUMNS * W] = y;
+      // Filler rows repeat the last real one, but neither observe nor dose.
+      var row = as_fitted(observed_row(group.y, source.first_row + min(j, source.rows - 1u)));
+      if (j >= source.rows) {
+        row[KIND] = 0.0;
+        for (var field = RESETS; field <= INTERVAL; field++) { row[field] = 0.0; }
+      }
+      exact += f32(select(j < source.rows, row[KIND] > 0.0 && row[CENSORING] == 0.0, HAS_KINDS));
+      for (var c = 0u; c < ROW_LENGTH; c++) { cells[unit.first_cell + j * ROW_WORDS + c * W] = row[c]; }
     }
+    store(unit.record, ROWS_AT, exact);
   }
+}
+
+// A method may leave censored rows out, or take them for exact at the limit or at half of it.
+fn as_fitted(observed: Row) -> Row {
+  var row = observed;
+  if (!FITS_CENSORING && row[CENSORING] != 0.0) {
+    if (OMITS_CENSORED) { row[KIND] = 0.0; }
+    if (HALVES_CENSORED && row[CENSORING] > 0.0) { row[Y] *= 0.5; }
+    row[CENSORING] = 0.0;
+  }
+  if (is_logged(row) && row[Y] != NO_RESPONSE) { row[Y] = select(NOT_POSITIVE, log(row[Y]), row[Y] > 0.0); }
+  return row;
 }
 
 // The first fault in a segment's data at the starting values. Its kinds are listed in src/methods/nlme/faults.ts.
@@ -48,23 +62,29 @@ fn start_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
 
     let pi = conditional_of(unit, theta, Prior());
     let stream = open_stream(key, SAMPLER, replicates[group.y], unit.subject, unit.chain);
-    store_chain(unit, Chain(Effects(), misfit_at(pi, Effects()), stream));
+    var course = course_at(pi, Effects());
+    var misfit = 0.0;
     for (var j = 0u; j < unit.tile_rows; j++) {
-      let kind = fault_at(pi, row_of(unit, j));
+      let row = row_at(unit.first_cell, j);
+      let f = next_prediction(&course, j, row, VALUE);
+      if (!is_observed(pi, row, f32(j))) { continue; }
+      let kind = fault_at(theta, row, f, course.solved);
+      misfit += row_misfit(theta, row, f);
       if (kind > 0u && fault.kind == 0u) { fault = Fault(kind, unit.subject, j); }
     }
+    store_chain(unit, chain_at(Effects(), guarded(misfit), stream));
   }
   let first = u32(min_over_lanes(lane, f32(fault.subject)));
   let reporter = u32(min_over_lanes(lane, f32(select(W, lane, fault.subject == first))));
   if (lane == reporter) { faults[group.y * shape.segments + group.x] = fault; }
 }
 
-fn fault_at(pi: Conditional, row: Row) -> u32 {
-  let f = predict(pi.means, pi.columns, row.columns);
-  let parts = variance_parts(pi.theta, f.value);
-  if (row.response == NO_RESPONSE) { return 1u; }
-  if (row.response == NOT_POSITIVE) { return 2u; }
+fn fault_at(theta: Theta, row: Row, f: Prediction, solved: bool) -> u32 {
+  let parts = variance_parts(error_of(theta, row), f.value);
+  if (row[Y] == NO_RESPONSE) { return 1u; }
+  if (row[Y] == NOT_POSITIVE) { return 2u; }
+  if (!solved) { return 6u; }
   if (!f.defined || !is_finite(f.value)) { return 3u; }
   if (parts.x + parts.y <= 1e-37) { return 4u; }
-  return select(0u, 5u, guarded(row_misfit(pi.theta, f, row.response)) >= UNDEFINED);
+  return select(0u, 5u, guarded(row_misfit(theta, row, f)) >= UNDEFINED);
 }

@@ -1,8 +1,9 @@
 // The law of one subject's effects given its data, pi(u) ∝ p(y | u) p(u), which every sampler targets.
-// Uses nlme/units.wgsl, finite.wgsl
+// Uses nlme/units.wgsl, nlme/observation.wgsl, finite.wgsl
 
 struct Conditional {
   unit: Unit,
+  // Its observations that are not censored.
   rows: f32,
   columns: SubjectColumns,
   regressors: Coefficients,
@@ -20,88 +21,98 @@ fn conditional_of(unit: Unit, theta: Theta, prior: Prior) -> Conditional {
   return Conditional(unit, load(unit.record, ROWS_AT), columns, regressors, means_of(theta, regressors), theta, prior);
 }
 
-// The misfit where the likelihood is 0 or has no value, which no sampler accepts.
-const UNDEFINED = 1.0e30;
-
-// One observation's part in the misfit.
-fn row_misfit(theta: Theta, f: Prediction, y: f32) -> f32 {
-  let residual = y - f.value;
-  if (!HAS_PROPORTIONAL) {
-    let standardised = residual * (1.0 / theta.error.x);
-    return select(UNDEFINED, standardised * standardised, f.defined);
-  }
-  let parts = variance_parts(theta, f.value);
-  let variance = parts.x + parts.y;
-  return select(UNDEFINED, residual * residual / variance + log(variance), f.defined && variance > 1e-37);
-}
-
 fn guarded(misfit: f32) -> f32 {
   return select(UNDEFINED, min(misfit, UNDEFINED), is_finite(misfit));
 }
 
-// -2 log p(y | u), less `misfit_constant` for each row.
+fn course_at(pi: Conditional, u: Effects) -> Course {
+  return start_course(parameters_at(pi.theta, pi.means, u), pi.theta.scales, pi.columns, pi.unit.first_cell);
+}
+
+// `place` is the row's index.
+fn is_observed(pi: Conditional, row: Row, place: f32) -> bool {
+  return select(place < pi.rows, row[KIND] > 0.0, HAS_KINDS);
+}
+
+// -2 log p(y | u), less `misfit_constant` for each of `rows`.
 fn misfit_at(pi: Conditional, u: Effects) -> f32 {
-  let x = parameters_at(pi.theta, pi.means, u);
+  var course = course_at(pi, u);
   var sum = 0.0;
-  var remaining = pi.rows;
+  var place = 0.0;
   for (var j = 0u; j < pi.unit.tile_rows; j++) {
-    let row = row_of(pi.unit, j);
-    sum += select(0.0, row_misfit(pi.theta, predict(x, pi.columns, row.columns), row.response), remaining > 0.0);
-    remaining -= 1.0;
+    let row = row_at(pi.unit.first_cell, j);
+    sum += select(0.0, row_misfit(pi.theta, row, next_prediction(&course, j, row, VALUE)), is_observed(pi, row, place));
+    place += 1.0;
   }
   return guarded(sum);
 }
 
-fn misfit_constant(theta: Theta) -> f32 {
-  return log(2.0 * PI) + select(2.0 * log(theta.error.x), 0.0, HAS_PROPORTIONAL);
+// For one response's error, with each of its two sds measured relative to itself.
+struct ErrorDerivatives {
+  gradient: vec2f,
+  // Entries (aa, ab, bb): half the expected information of exact observations, and minus the Hessian.
+  weights: vec3f,
+  curvature: vec3f,
+  mixed_curvature: array<vec2f, Q>,
 }
 
-// Derivatives of log p(y | u), with each parameter measured in its scale and each error sd relative to itself.
+// Derivatives of log p(y | u), with each parameter measured in its scale.
 struct Derivatives {
   misfit: f32,
   gradient: Parameters,
   // Gauss and Newton's form of minus the Hessian, which needs only first derivatives of f.
   curvature: array<Parameters, Q>,
-  error_gradient: vec2f,
-  // Entries (aa, ab, bb) for the error: half its expected information, and minus its Hessian.
-  error_weights: vec3f,
-  error_curvature: vec3f,
-  mixed_curvature: array<vec2f, Q>,
+  errors: array<ErrorDerivatives, RESPONSES>,
+}
+
+// `counts` is 1, or 0 for a filler row.
+fn add_observation(theta: Theta, row: Row, f: Prediction, counts: f32, sum: ptr<function, Derivatives>) {
+  (*sum).misfit += counts * row_misfit(theta, row, f);
+  let error = error_of(theta, row);
+  let parts = variance_parts(error, f.value);
+  let inverse_sd = 1.0 / sqrt(parts.x + parts.y);
+  let shares = select(vec2f(1.0, 0.0), parts * inverse_sd * inverse_sd, HAS_PROPORTIONAL);
+  let r = (row[Y] - f.value) * inverse_sd;
+  let g = shape_at(row, r);
+  // The derivatives with respect to log sd, and minus that with respect to both it and f.
+  let excess = g.pull * r - g.exact;
+  let cross = g.bend * r + g.pull;
+  // The derivative of the error's sd with respect to f.
+  let spread = select(0.0, error.y * error.y * f.value * inverse_sd, HAS_PROPORTIONAL);
+  let stretch = select(1.0, 1.0 + spread * r, HAS_PROPORTIONAL);
+  let mixed = shares * cross * stretch + vec2f(2.0, -2.0) * spread * shares.x * excess;
+  // Where nothing is censored, the expected weight is known.
+  let weight = select(1.0 + 2.0 * spread * spread, g.bend * stretch * stretch + g.exact * spread * spread, FITS_CENSORING);
+
+  var slopes = Parameters();
+  for (var q = 0u; q < Q; q++) {
+    // A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.
+    slopes[q] = select(0.0, f.gradient[q], is_finite(f.gradient[q])) * theta.scales[q] * (counts * inverse_sd);
+    (*sum).gradient[q] += slopes[q] * (g.pull + spread * excess);
+    for (var s = 0u; s <= q; s++) { (*sum).curvature[q][s] += weight * slopes[q] * slopes[s]; }
+  }
+  let products = counts * shares.xxy * shares.xyy;
+  for (var k = 0u; k < RESPONSES; k++) {
+    if (is_response(row, k)) {
+      for (var q = 0u; q < Q; q++) { (*sum).errors[k].mixed_curvature[q] += slopes[q] * mixed; }
+      (*sum).errors[k].gradient += counts * shares * excess;
+      (*sum).errors[k].weights += products;
+      (*sum).errors[k].curvature += products * (r * cross + 2.0 * excess) - counts * excess * vec3f(shares.x, 0.0, shares.y);
+    }
+  }
 }
 
 fn derivatives_at(pi: Conditional, u: Effects) -> Derivatives {
-  let x = parameters_at(pi.theta, pi.means, u);
+  var course = course_at(pi, u);
   var sum = Derivatives();
-  var remaining = pi.rows;
+  var place = 0.0;
   for (var j = 0u; j < pi.unit.tile_rows; j++) {
-    // A filler row repeats the last real one, so it is finite whenever that is.
-    let counts = select(0.0, 1.0, remaining > 0.0);
-    remaining -= 1.0;
-    let row = row_of(pi.unit, j);
-    let f = predict(x, pi.columns, row.columns);
-    sum.misfit += counts * row_misfit(pi.theta, f, row.response);
-
-    let parts = variance_parts(pi.theta, f.value);
-    let inverse_sd = 1.0 / sqrt(parts.x + parts.y);
-    let shares = select(vec2f(1.0, 0.0), parts * inverse_sd * inverse_sd, HAS_PROPORTIONAL);
-    let r = (row.response - f.value) * inverse_sd;
-    let excess = r * r - 1.0;
-    // The derivative of the error's sd with respect to f.
-    let spread = select(0.0, pi.theta.error.y * pi.theta.error.y * f.value * inverse_sd, HAS_PROPORTIONAL);
-    let mixed = 2.0 * (shares * (r + spread * r * r) + vec2f(1.0, -1.0) * spread * shares.x * excess);
-
-    var slopes = Parameters();
-    for (var q = 0u; q < Q; q++) {
-      // A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.
-      slopes[q] = select(0.0, f.gradient[q], is_finite(f.gradient[q])) * pi.theta.scales[q] * (counts * inverse_sd);
-      sum.gradient[q] += slopes[q] * (r + spread * excess);
-      sum.mixed_curvature[q] += slopes[q] * mixed;
-      for (var s = 0u; s <= q; s++) { sum.curvature[q][s] += (1.0 + 2.0 * spread * spread) * slopes[q] * slopes[s]; }
-    }
-    let products = counts * shares.xxy * shares.xyy;
-    sum.error_gradient += counts * shares * excess;
-    sum.error_weights += products;
-    sum.error_curvature += 2.0 * products * (2.0 * excess + 1.0) - counts * excess * vec3f(shares.x, 0.0, shares.y);
+    let row = row_at(pi.unit.first_cell, j);
+    let f = next_prediction(&course, j, row, ORDERS);
+    // Without kinds a filler row repeats an observation, so it is finite whenever that is, and needs no branch.
+    let counts = is_observed(pi, row, place);
+    if (!HAS_KINDS || counts) { add_observation(pi.theta, row, f, select(0.0, 1.0, HAS_KINDS || counts), &sum); }
+    place += 1.0;
   }
 
   var total = 0.0;

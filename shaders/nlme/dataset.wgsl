@@ -23,21 +23,33 @@ struct Subject {
 
 @group(0) @binding(3) var<uniform> sizes: Sizes;
 @group(0) @binding(4) var<storage, read> sources: array<Source>;
-// ROW_COLUMNS values and then the observed response, for each row.
+// ROW_LENGTH values for each row.
 @group(0) @binding(5) var<storage, read> source_rows: array<f32>;
 @group(0) @binding(6) var<storage, read_write> subjects: array<Subject>;
 @group(0) @binding(7) var<storage, read_write> responses: array<f32>;
+// Each response's lower and upper limit of quantification.
+@group(0) @binding(27) var<storage, read> limits: array<vec2f>;
 
 // Marks a response that could not be simulated.
 const NO_RESPONSE = -3.0e38;
 
-fn source_row(row: u32) -> RowColumns {
-  var columns = RowColumns();
-  for (var c = 0u; c < ROW_COLUMNS; c++) { columns[c] = source_rows[row * (ROW_COLUMNS + 1u) + c]; }
-  return columns;
+fn source_row(index: u32) -> Row {
+  var row = Row();
+  for (var c = 0u; c < ROW_LENGTH; c++) { row[c] = source_rows[index * ROW_LENGTH + c]; }
+  return row;
 }
 
-fn response_at(replicate: u32, row: u32) -> f32 {
-  if (sizes.simulated_rows > 0u) { return responses[replicate * sizes.simulated_rows + row]; }
-  return source_rows[row * (ROW_COLUMNS + 1u) + ROW_COLUMNS];
+// A row as one replicate has it.
+fn observed_row(replicate: u32, index: u32) -> Row {
+  var row = source_row(index);
+  if (sizes.simulated_rows > 0u) {
+    row[Y] = responses[replicate * sizes.simulated_rows + index];
+    row[CENSORING] = 0.0;
+  }
+  if (IS_CENSORED && row[KIND] > 0.0 && row[Y] != NO_RESPONSE) {
+    let limit = limits[u32(row[KIND]) - 1u];
+    row[CENSORING] = select(select(row[CENSORING], 1.0, row[Y] < limit.x), -1.0, row[Y] > limit.y);
+    row[Y] = clamp(row[Y], limit.x, limit.y);
+  }
+  return row;
 }

@@ -12,6 +12,7 @@ fn advance(unit: Unit, population: Population, theta: Theta, prior: Prior, sums:
     let accepted = sample(pi, &chain, population);
     for (var i = 0u; i <= P; i++) { (*sums)[ACCEPTED + i] += unit.weight * accepted[i]; }
     (*sums)[SAMPLED] += unit.weight;
+    if (HAS_ODES) { (*sums)[UNSOLVED] += unit.weight * chain.candidates.x / chain.candidates.y; }
   }
   store_chain(unit, chain);
 
@@ -19,8 +20,8 @@ fn advance(unit: Unit, population: Population, theta: Theta, prior: Prior, sums:
   if (USES_GRADIENTS) {
     derivatives = derivatives_at(pi, chain.u);
   } else {
-    derivatives.error_gradient.x = chain.misfit - pi.rows;
-    derivatives.error_weights.x = pi.rows;
+    derivatives.errors[0].gradient.x = chain.misfit - pi.rows;
+    derivatives.errors[0].weights.x = pi.rows;
   }
   if (Q > P) { offsets = refreshed_offsets(pi, derivatives, population.iteration < schedule.exploration && worsening < 10.0); }
   gather(pi, chain.u, derivatives, offsets, sums);
@@ -61,7 +62,7 @@ fn follow(pi: Conditional, chain: ptr<function, Chain>, population: Population, 
   }
   if (SAMPLER_IS_LAPLACE) { store_effects(record, MODE_AT, scaled(narrowing, plus(load_effects(record, MODE_AT), 1.0, shift))); }
   (*chain).misfit = misfit_at(pi, (*chain).u);
-  let constants = select(-pi.rows * log(population.misfit_factor), 0.0, HAS_PROPORTIONAL);
+  let constants = select(0.0, -pi.rows * log(population.misfit_factor), PLAIN_ERROR);
   let prior_change = prior_distance(pi.prior, (*chain).u) - prior_distance(pi.prior, scaled(narrowing, before.u));
   return (*chain).misfit - before.misfit + constants + prior_change;
 }
@@ -148,6 +149,8 @@ fn gather(pi: Conditional, u: Effects, derivatives: Derivatives, offsets: Offset
       if (s == p || PAIRS > 0u) { (*sums)[MOMENTS + triangle(p, s)] += weight * u[p] * u[s]; }
     }
   }
-  for (var i = 0u; i < 2u; i++) { (*sums)[ERROR_GRADIENT + i] += weight * derivatives.error_gradient[i]; }
-  for (var i = 0u; i < 3u; i++) { (*sums)[ERROR_WEIGHTS + i] += weight * derivatives.error_weights[i]; }
+  for (var r = 0u; r < RESPONSES; r++) {
+    for (var i = 0u; i < 2u; i++) { (*sums)[ERROR_GRADIENT + 2u * r + i] += weight * derivatives.errors[r].gradient[i]; }
+    for (var i = 0u; i < 3u; i++) { (*sums)[ERROR_WEIGHTS + 3u * r + i] += weight * derivatives.errors[r].weights[i]; }
+  }
 }

@@ -11,7 +11,8 @@ fn record_of(replicate: u32, subject: u32, chain: u32) -> u32 {
   return record_at(replicate, index / W, index % W);
 }
 
-// Segments are of subjects here, so with several chains the later ones are empty.
+// Segments are of subjects here, so with several chains the later ones are empty. A described subject's first chain
+// is left with the best mode.
 @compute @workgroup_size(W)
 fn merge_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let theta = theta_of(populations[group.y]);
@@ -44,6 +45,7 @@ fn merge_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     sums[1] += load(best, LAPLACE_LOGLIK_AT);
     for (var p = 0u; p < P; p++) { sums[2u + p] += mode[p] * mode[p]; }
     if (group.y < effort.described) {
+      store_effects(record_of(group.y, subject, 0u), MODE_AT, mode);
       var unit = Unit();
       unit.record = best;
       let values = natural(parameters_at(theta, conditional_of(unit, theta, Prior()).means, mode));

@@ -95,7 +95,7 @@ fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: arra
   }
 
   let first = load_effects(record, EFFECTS_AT);
-  var chain = Chain(first, misfit_at(pi, first), stream);
+  var chain = chain_at(first, misfit_at(pi, first), stream);
   let share = 1.0 / f32(effort.draws);
   let weight = pi.unit.weight * share / f32(shape.chains);
   var importance = 0.0;
@@ -152,8 +152,9 @@ fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: arra
 // With exponential error the kernels fit log y, whose density is y times that of y. This is 2 sum log y.
 fn log_jacobian(pi: Conditional) -> f32 {
   var sum = 0.0;
-  if (LOG_SCALE) {
-    for (var j = 0u; j < pi.unit.tile_rows; j++) { sum += select(0.0, 2.0 * row_of(pi.unit, j).response, f32(j) < pi.rows); }
+  for (var j = 0u; j < pi.unit.tile_rows; j++) {
+    let row = row_at(pi.unit.first_cell, j);
+    if (is_logged(row) && is_observed(pi, row, f32(j)) && row[CENSORING] == 0.0) { sum += 2.0 * row[Y]; }
   }
   return sum;
 }

@@ -61,15 +61,17 @@ fn add_complete(pi: Conditional, u: Effects, moves: Moves, weight: f32, sums: pt
     }
   }
 
-  for (var i = 0u; i < 2u; i++) {
-    let t = ERROR_TERMS + i;
-    score[t] = derivatives.error_gradient[i];
+  for (var part = 0u; part < 2u * RESPONSES; part++) {
+    let t = ERROR_TERMS + part;
+    let i = part % 2u;
+    let error = derivatives.errors[part / 2u];
+    score[t] = error.gradient[i];
     var mixed = Parameters();
-    for (var q = 0u; q < Q; q++) { mixed[q] = derivatives.mixed_curvature[q][i]; }
+    for (var q = 0u; q < Q; q++) { mixed[q] = error.mixed_curvature[q][i]; }
     for (var s = 0u; s < PAIR_TERMS; s++) {
       (*sums)[COMPLETE + triangle(t, s)] += weight * leverage[s] * parameter_inner(moves[P + parameter_of(s)].x, mixed);
     }
-    for (var j = 0u; j <= i; j++) { (*sums)[COMPLETE + triangle(t, ERROR_TERMS + j)] += weight * derivatives.error_curvature[i + j]; }
+    for (var j = 0u; j <= i; j++) { (*sums)[COMPLETE + triangle(t, t - i + j)] += weight * error.curvature[i + j]; }
   }
   return score;
 }

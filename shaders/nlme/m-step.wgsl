@@ -31,6 +31,7 @@ fn maximise(population: Population, sums: ptr<function, Statistics>) -> Populati
   let k = population.iteration;
   var next = population;
   next.iteration = k + 1u;
+  if (HAS_ODES) { next.unsolved += (*sums)[UNSOLVED] / (*sums)[SAMPLED]; }
 
   // Newton's step can overshoot. Then this iteration's draws are thrown away, and a shorter step is tried.
   if (USES_GRADIENTS && (*sums)[WORSENING] > 2.0 * f32(shape.chains) && population.trust > 1e-12) {
@@ -54,9 +55,11 @@ fn maximise(population: Population, sums: ptr<function, Statistics>) -> Populati
   let covariance = next_covariance(theta, sums, gain, least);
   next.widening = covariance.widening;
   next.origin.correlations = covariance.correlations;
-  let factors = max(1.0 + gain * error_change(sums), vec2f(least));
-  next.origin.error *= sqrt(factors);
-  next.misfit_factor = 1.0 / factors.x;
+  for (var r = 0u; r < RESPONSES; r++) {
+    let factors = max(1.0 + gain * error_change(sums, r), vec2f(least));
+    next.origin.errors[r] *= sqrt(factors);
+    next.misfit_factor = 1.0 / factors.x;
+  }
   return next;
 }
 
@@ -87,17 +90,17 @@ fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -
 
 // The relative change in (a^2, b^2), by a weighted regression of squared residuals on the two parts of the variance.
 // With one part, that is the mean of the squared standardised residuals, less 1.
-fn error_change(sums: ptr<function, Statistics>) -> vec2f {
-  const COMBINED = HAS_ADDITIVE && HAS_PROPORTIONAL;
-  let total_weight = (*sums)[ERROR_WEIGHTS] + (*sums)[ERROR_WEIGHTS + 2u];
+fn error_change(sums: ptr<function, Statistics>, response: u32) -> vec2f {
+  let weights = ERROR_WEIGHTS + 3u * response;
+  let total_weight = (*sums)[weights] + (*sums)[weights + 2u];
   var change = vec2f();
-  for (var sweep = 0u; sweep < select(1u, 8u, COMBINED); sweep++) {
+  for (var sweep = 0u; sweep < select(1u, 8u, COMBINED[response]); sweep++) {
     for (var i = 0u; i < 2u; i++) {
-      let weight = (*sums)[ERROR_WEIGHTS + 2u * i];
-      let residual = (*sums)[ERROR_GRADIENT + i] - (*sums)[ERROR_WEIGHTS + 1u] * change[1u - i];
+      let weight = (*sums)[weights + 2u * i];
+      let residual = (*sums)[ERROR_GRADIENT + 2u * response + i] - (*sums)[weights + 1u] * change[1u - i];
       // A part that no longer matters stops falling, so that it can come back.
-      let least = select(0.0, select(-1.0, -0.75, COMBINED), weight > 1e-12 * total_weight);
-      if (FREE[ERROR_TERMS + i]) { change[i] = max(residual / max(weight, 1e-30), least); }
+      let least = select(0.0, select(-1.0, -0.75, COMBINED[response]), weight > 1e-12 * total_weight);
+      if (FREE[ERROR_TERMS + 2u * response + i]) { change[i] = max(residual / max(weight, 1e-30), least); }
     }
   }
   return change;

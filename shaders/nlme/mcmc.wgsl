@@ -36,7 +36,7 @@ fn run_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
   // Starting at the mode keeps an independence sampler out of the far tail, where it would stick.
   let laplace = approximate_fully(pi, Effects());
   let at_mode = derivatives_at(pi, laplace.mode);
-  var chain = Chain(laplace.mode, at_mode.misfit, load_chain(pi.unit).stream);
+  var chain = chain_at(laplace.mode, at_mode.misfit, load_chain(pi.unit).stream);
   var slope = whitened_slope(pi, chain.u, at_mode);
   var step = select(0.1, 1.0, SAMPLER_IS_WALK && !TUNED);
   var acceptances = 0.0;

@@ -5,12 +5,18 @@ struct Chain {
   u: Effects,
   misfit: f32,
   stream: Stream,
+  // Since it was loaded: its candidates that had no likelihood, and all its candidates.
+  candidates: vec2f,
+}
+
+fn chain_at(u: Effects, misfit: f32, stream: Stream) -> Chain {
+  return Chain(u, misfit, stream, vec2f());
 }
 
 fn load_chain(unit: Unit) -> Chain {
   var stream = Stream();
   for (var i = 0u; i < 4u; i++) { stream[i] = records[unit.record + (STREAM_AT + i) * W]; }
-  return Chain(load_effects(unit.record, EFFECTS_AT), load(unit.record, MISFIT_AT), stream);
+  return chain_at(load_effects(unit.record, EFFECTS_AT), load(unit.record, MISFIT_AT), stream);
 }
 
 fn store_chain(unit: Unit, chain: Chain) {
@@ -25,6 +31,7 @@ fn metropolis(chain: ptr<function, Chain>, candidate: Effects, misfit: f32, surc
   let accepted = (draw_uniform(&(*chain).stream) <= exp(min(log_ratio, 0.0))) & is_finite(log_ratio);
   for (var p = 0u; p < P; p++) { (*chain).u[p] = select((*chain).u[p], candidate[p], accepted); }
   (*chain).misfit = select((*chain).misfit, misfit, accepted);
+  (*chain).candidates += vec2f(f32(misfit >= UNDEFINED), 1.0);
   return select(0.0, 1.0, accepted);
 }
 

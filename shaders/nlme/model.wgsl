@@ -1,6 +1,6 @@
 // The nonlinear mixed-effects model. Subject i has parameters x_i = C_i beta + scale * u_i on their transformed
 // scale, with u_i ~ N(0, R), and responses y_ij ~ N(f(x_i, row j), a^2 + b^2 f^2).
-// Uses nlme/matrix.wgsl, functions.wgsl
+// Uses nlme/matrix.wgsl, nlme/row.wgsl, functions.wgsl
 //
 // src/methods/nlme/generate.ts writes `predict`, `natural`, `regressors_of` and the constants in capitals. Of the Q
 // parameters, the first P have a random effect. Effects are kept standardised, so no step depends on the data's units.
@@ -11,7 +11,6 @@ alias Coefficients = array<f32, COEFFICIENTS>;
 // The correlations of the listed pairs, (FIRST_OF_PAIR, SECOND_OF_PAIR). All others are 0.
 alias Correlations = array<f32, max(PAIRS, 1u)>;
 alias SubjectColumns = array<f32, max(SUBJECT_COLUMNS, 1u)>;
-alias RowColumns = array<f32, max(ROW_COLUMNS, 1u)>;
 
 struct Prediction {
   value: f32,
@@ -26,15 +25,19 @@ struct Theta {
   // The sd of each random effect. For the other parameters, a fixed unit of length.
   scales: Parameters,
   correlations: Correlations,
-  // (a, b)
-  error: vec2f,
+  // (a, b) for each response. A part that its model lacks is 0.
+  errors: array<vec2f, RESPONSES>,
 }
 
 // Where each kind of term starts in a flat list of them.
 const SD_TERMS = COEFFICIENTS;
 const PAIR_TERMS = SD_TERMS + P;
 const ERROR_TERMS = PAIR_TERMS + PAIRS;
-const TERMS = ERROR_TERMS + 2u;
+const TERMS = ERROR_TERMS + 2u * RESPONSES;
+
+// What a prediction is asked for: its value alone, or also its derivative with respect to each parameter.
+const VALUE = 1u;
+const ORDERS = Q + 1u;
 
 // The model's terms, the units of the parameters, and the value about which each regressor is centred.
 @group(0) @binding(0) var<storage, read> given: array<f32>;
@@ -47,13 +50,14 @@ const COVARIATE = 1u;
 const RESPONSE = 2u;
 const SAMPLER = 3u;
 const INFERENCE = 4u;
+const PREDICTIVE = 5u;
 
 fn given_theta() -> Theta {
   var theta = Theta();
   for (var j = 0u; j < COEFFICIENTS; j++) { theta.coefficients[j] = given[j]; }
   for (var q = 0u; q < Q; q++) { theta.scales[q] = given[select(TERMS, SD_TERMS, q < P) + q]; }
   for (var c = 0u; c < PAIRS; c++) { theta.correlations[c] = given[PAIR_TERMS + c]; }
-  theta.error = vec2f(given[ERROR_TERMS], given[ERROR_TERMS + 1u]);
+  for (var i = 0u; i < 2u * RESPONSES; i++) { theta.errors[i / 2u][i % 2u] = given[ERROR_TERMS + i]; }
   return theta;
 }
 
@@ -103,8 +107,28 @@ fn prior_distance(prior: Prior, u: Effects) -> f32 {
   return inner(u, product(prior.inverse, u));
 }
 
+fn error_of(theta: Theta, row: Row) -> vec2f {
+  var error = theta.errors[0];
+  for (var r = 1u; r < RESPONSES; r++) { error = select(error, theta.errors[r], is_response(row, r)); }
+  return error;
+}
+
 // The additive and the proportional part of the error's variance.
-fn variance_parts(theta: Theta, f: f32) -> vec2f {
-  let sd = vec2f(select(0.0, theta.error.x, HAS_ADDITIVE), select(0.0, theta.error.y * f, HAS_PROPORTIONAL));
+fn variance_parts(error: vec2f, f: f32) -> vec2f {
+  let sd = vec2f(select(0.0, error.x, HAS_ADDITIVE), select(0.0, error.y * f, HAS_PROPORTIONAL));
   return sd * sd;
+}
+
+// Whether the row's response has exponential error, and so is fitted on the log scale.
+fn is_logged(row: Row) -> bool {
+  var logged = LOG_SCALE[0];
+  for (var r = 1u; r < RESPONSES; r++) { logged = select(logged, LOG_SCALE[r], is_response(row, r)); }
+  return logged;
+}
+
+// A draw of the row's response, on its natural scale.
+fn response_about(theta: Theta, row: Row, f: f32, stream: ptr<function, Stream>) -> f32 {
+  let parts = variance_parts(error_of(theta, row), f);
+  let y = f + sqrt(parts.x + parts.y) * draw_normals(stream).x;
+  return select(y, exp(y), is_logged(row));
 }

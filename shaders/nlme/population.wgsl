@@ -35,6 +35,8 @@ struct Population {
   // The sds of the random walk's jumps, and their factor when all components jump at once.
   steps: Effects,
   block_step: f32,
+  // The sum over iterations of the share of candidates whose ODEs could not be solved.
+  unsolved: f32,
 }
 
 fn theta_of(population: Population) -> Theta {
@@ -56,12 +58,14 @@ const GRADIENT = 0u;
 const CURVATURE = GRADIENT + DIRECTIONS;
 const MOMENTS = CURVATURE + DIRECTIONS * (DIRECTIONS + 1u) / 2u;
 const ERROR_GRADIENT = MOMENTS + P * (P + 1u) / 2u;
-const ERROR_WEIGHTS = ERROR_GRADIENT + 2u;
+const ERROR_WEIGHTS = ERROR_GRADIENT + 2u * RESPONSES;
 // For each component, and then for the block.
-const ACCEPTED = ERROR_WEIGHTS + 3u;
+const ACCEPTED = ERROR_WEIGHTS + 3u * RESPONSES;
 const SAMPLED = ACCEPTED + P + 1u;
 // The rise in -2 log p(y, u) that the last M-step caused.
 const WORSENING = SAMPLED + 1u;
-const STATISTICS = WORSENING + 1u;
+// The share of candidates whose ODEs could not be solved.
+const UNSOLVED = WORSENING + 1u;
+const STATISTICS = UNSOLVED + 1u;
 
 alias Statistics = array<f32, STATISTICS>;

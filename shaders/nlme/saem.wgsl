@@ -8,13 +8,14 @@
 // TERMS for each iteration, from 0, of each traced replicate.
 @group(0) @binding(17) var<storage, read_write> traces: array<f32>;
 @group(0) @binding(18) var<storage, read_write> segment_sums: array<f32>;
+@group(0) @binding(28) var<storage, read_write> unsolved_sums: array<f32>;
 
 fn terms_of(theta: Theta) -> array<f32, TERMS> {
   var terms = array<f32, TERMS>();
   for (var j = 0u; j < COEFFICIENTS; j++) { terms[j] = theta.coefficients[j]; }
   for (var p = 0u; p < P; p++) { terms[SD_TERMS + p] = theta.scales[p]; }
   for (var c = 0u; c < PAIRS; c++) { terms[PAIR_TERMS + c] = theta.correlations[c]; }
-  for (var i = 0u; i < 2u; i++) { terms[ERROR_TERMS + i] = theta.error[i]; }
+  for (var i = 0u; i < 2u * RESPONSES; i++) { terms[ERROR_TERMS + i] = theta.errors[i / 2u][i % 2u]; }
   return terms;
 }
 
@@ -30,6 +31,7 @@ fn save(lane: u32, replicate: u32, population: Population) {
   storageBarrier();
   if (lane == 0u) {
     populations[replicate] = population;
+    unsolved_sums[replicate] = population.unsolved;
     let terms = terms_of(theta_of(population));
     for (var t = 0u; t < TERMS; t++) { estimates[replicate * TERMS + t] = terms[t]; }
   }

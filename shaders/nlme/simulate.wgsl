@@ -42,11 +42,31 @@ fn draw_responses(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
   var stream = open_stream(key, RESPONSE, replicates[group.y], index, 0u);
   let u = product(prior_of(theta).factor, draw_noises(&stream)[0]);
   let x = parameters_at(theta, means_of(theta, centred_regressors(columns)), u);
-  for (var row = source.first_row; row < source.first_row + source.rows; row++) {
-    let f = predict(x, columns, source_row(row));
-    let parts = variance_parts(theta, f.value);
-    var y = f.value + sqrt(parts.x + parts.y) * draw_normals(&stream).x;
-    if (LOG_SCALE) { y = exp(y); }
-    responses[group.y * sizes.simulated_rows + row] = select(NO_RESPONSE, y, f.defined && is_finite(y));
+  var course = start_course(x, theta.scales, columns, source.first_row);
+  for (var j = 0u; j < source.rows; j++) {
+    let row = row_at(source.first_row, j);
+    let f = next_prediction(&course, j, row, VALUE);
+    let y = response_about(theta, row, f.value, &stream);
+    responses[group.y * sizes.simulated_rows + source.first_row + j] = select(NO_RESPONSE, y, f.defined && is_finite(y));
+  }
+}
+
+fn row_at(first_row: u32, j: u32) -> Row {
+  return source_row(first_row + j);
+}
+
+// Y and CENSORING, for each row of each subject of one replicate, in the order of `first_rows`.
+@group(0) @binding(32) var<storage, read> first_rows: array<u32>;
+@group(0) @binding(33) var<storage, read_write> observations: array<vec2f>;
+@group(0) @binding(34) var<uniform> listed: u32;
+
+@compute @workgroup_size(W)
+fn list_observations(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let index = group.x * W + lane;
+  if (index >= sizes.subjects) { return; }
+  let source = sources[subjects[listed * sizes.subjects + index].source];
+  for (var j = 0u; j < source.rows; j++) {
+    let row = observed_row(listed, source.first_row + j);
+    observations[first_rows[index] + j] = vec2f(row[Y], row[CENSORING]);
   }
 }

@@ -21,12 +21,12 @@ struct Tile {
 
 @group(0) @binding(9) var<uniform> shape: Layout;
 @group(0) @binding(10) var<storage, read> tiles: array<Tile>;
-// ROW_COLUMNS values and then the response, for each row of each tile.
+// ROW_LENGTH values for each row of each tile.
 @group(0) @binding(11) var<storage, read_write> cells: array<f32>;
 // Each unit's record. The constants that end in _AT say where its fields start.
 @group(0) @binding(12) var<storage, read_write> records: array<u32>;
 
-const ROW_WORDS = (ROW_COLUMNS + 1u) * W;
+const ROW_WORDS = ROW_LENGTH * W;
 
 struct Unit {
   subject: u32,
@@ -78,14 +78,8 @@ fn store_effects(record: u32, field: u32, u: Effects) {
   for (var p = 0u; p < P; p++) { store(record, field + p, u[p]); }
 }
 
-struct Row {
-  columns: RowColumns,
-  response: f32,
-}
-
-fn row_of(unit: Unit, row: u32) -> Row {
-  let first = unit.first_cell + row * ROW_WORDS;
-  var columns = RowColumns();
-  for (var c = 0u; c < ROW_COLUMNS; c++) { columns[c] = cells[first + c * W]; }
-  return Row(columns, cells[first + ROW_COLUMNS * W]);
+fn row_at(first_cell: u32, j: u32) -> Row {
+  var row = Row();
+  for (var c = 0u; c < ROW_LENGTH; c++) { row[c] = cells[first_cell + j * ROW_WORDS + c * W]; }
+  return row;
 }

@@ -1,7 +1,11 @@
 import { type Graph, isLogical, isNumber, type Node, reachable } from "./graph.ts";
 
 /** The exact derivative of `root` with respect to an input. At a kink it is that of the branch taken. */
-export function derivative(g: Graph, root: Node, input: Node): Node {
+export const derivative = (g: Graph, root: Node, input: Node): Node =>
+  tangent(g, root, new Map([[input, g.number(1)]]));
+
+/** How `root` changes when each of some inputs changes by its seed. */
+export function tangent(g: Graph, root: Node, seeds: Map<Node, Node>): Node {
   const [zero, one] = [g.number(0), g.number(1)];
   const times = (...factors: Node[]): Node => factors.reduce((a, b) => g.apply("*", a, b));
   const over = (divisor: Node): Node => g.apply("reciprocal_or_zero", divisor);
@@ -47,7 +51,7 @@ export function derivative(g: Graph, root: Node, input: Node): Node {
     }
   };
 
-  const derivatives = new Map([[input, one]]);
+  const derivatives = new Map(seeds);
   for (const node of reachable([root])) {
     const inner = node.args.map((arg) => derivatives.get(arg) ?? zero);
     if (!inner.every((each) => isNumber(each, 0))) derivatives.set(node, rule(node, inner));

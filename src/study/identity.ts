@@ -5,11 +5,6 @@ import { digest } from "../digest.ts";
 
 export const fileDigest = (file: string): string => digest(readFileSync(file));
 
-function sortingKeys(_: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 /** One for each method. Everything counts but names, the number of replicates, `keep` and the other methods. */
 export function identitiesOf(settings: object, dataDigest: string | undefined, otherDigests: unknown[]): string[] {
   const {
@@ -22,6 +17,6 @@ export function identitiesOf(settings: object, dataDigest: string | undefined, o
     ...rest
   } = settings as Record<string, object>;
   const source = dataDigest ? { ...data, file: dataDigest } : design;
-  const shared = JSON.stringify([rest, source, otherDigests], sortingKeys);
-  return Object.values(methods).map((method) => digest(shared + JSON.stringify(method, sortingKeys)));
+  const shared = JSON.stringify([rest, source, otherDigests]);
+  return Object.values(methods).map((method) => digest(shared + JSON.stringify(method)));
 }

@@ -1,70 +1,75 @@
 import { type DataTable, isMissing, parseNumber } from "../../data/table.ts";
-import { counted, InputError, SettingError } from "../../errors.ts";
-import { MOST_SUBJECTS } from "../schema.ts";
-import { byCodePoint, type Column, columnsAt, type Frame, type Group } from "./frame.ts";
-import { MOST_ROWS_PER_SUBJECT } from "./schema.ts";
-
-interface Subject {
-  id: string;
-  /** Its rows of the table that have a response, and then all its rows. */
-  observed: number[];
-  all: number[];
-}
+import { SettingError } from "../../errors.ts";
+import { type Subject, subjectsIn } from "./data-subjects.ts";
+import { byCodePoint, type Column, columnsAt, type Frame, type Group, type Outline } from "./frame.ts";
+import { RecordColumns } from "./record-columns.ts";
+import { hasLimits } from "./responses.ts";
+import type { DataSettings } from "./schema.ts";
+import { type Dosing, dosingOf, type Entry, fieldsOf } from "./timeline.ts";
 
 const frames = new WeakMap<DataTable, Map<string, DataFrame>>();
 
-/** Scenarios that read the same columns of a file share one frame. */
-export function dataFrame(table: DataTable, subject: string, response: string): Frame {
-  const key = JSON.stringify([subject, response]);
+/** Scenarios that read a file in the same way share one frame. */
+export function dataFrame(table: DataTable, settings: DataSettings, outline: Outline): Frame {
+  const { states, rules, responses } = outline;
+  const key = JSON.stringify([
+    { ...settings, resample: 0 },
+    states,
+    rules,
+    responses.map(({ name, dvid, lloq, uloq }) => [name, dvid, lloq, uloq]),
+  ]);
   const known = frames.get(table) ?? new Map<string, DataFrame>();
-  const frame =
-    known.get(key) ??
-    new DataFrame(table, table.column(subject, ["data", "subject"]), table.column(response, ["data", "response"]));
+  const frame = known.get(key) ?? new DataFrame(table, settings, outline);
   frames.set(table, known.set(key, frame));
   return frame;
+}
+
+/** The column that a key of `data` names or, if it is absent, one of the usual names. */
+function columnFor(table: DataTable, settings: DataSettings, key: "subject" | "response", usual: string[]): number {
+  const name = settings[key] ?? usual.find((each) => table.findColumn(each) !== undefined);
+  if (name !== undefined) return table.column(name, ["data", key]);
+  throw new SettingError(["data"], `Name the columns of ${table.file}, as in data: { subject: id, response: y }.`);
 }
 
 class DataFrame implements Frame {
   readonly groups: Group[];
   readonly columns = new Map<string, Column>();
-  readonly responses: number[];
+  readonly fields: Frame["fields"];
   readonly names: string[];
-  readonly notes: string[] = [];
+  readonly notes: string[];
+  readonly timeName?: string;
+  readonly dosing?: Dosing;
+  readonly isCensored: boolean;
   private readonly subjects: Subject[];
+  private readonly response: number;
 
   constructor(
     private readonly table: DataTable,
-    ids: number,
-    private readonly response: number,
+    settings: DataSettings,
+    readonly outline: Outline,
   ) {
-    if (ids === response)
+    const ids = columnFor(table, settings, "subject", ["id"]);
+    this.response = columnFor(table, settings, "response", ["dv", "y"]);
+    if (ids === this.response)
       throw new SettingError(["data", "response"], "The subject and the response are the same column.");
-    this.notes.push(...table.notes);
-    const y = table.numbers(response);
-    const all = [...table.groupBy(ids)].map(([id, rows]) => ({
-      id,
-      all: rows,
-      observed: rows.filter((row) => !Number.isNaN(y[row])),
-    }));
-    this.subjects = canonicallyOrdered(
-      all.filter(({ observed }) => observed.length > 0),
-      table,
-      y,
-      ids,
-    );
-    this.groups = this.subjects.map(({ observed }) => ({ subjects: 1, rows: observed.length }));
-    this.responses = this.subjects.flatMap(({ observed }) => observed.map((row) => y[row]));
+    const records = new RecordColumns(table, settings, outline, this.response);
+    const { subjects, y, notes } = subjectsIn(table, ids, records, outline);
+    this.subjects = subjects;
+    this.groups = subjects.map(({ rows }) => ({ subjects: 1, rows: rows.length }));
     this.names = table.header.filter(Boolean);
+    this.notes = [...table.notes, ...notes];
+    this.timeName = table.header[records.at.time as number];
 
-    const missing = y.length - this.responses.length;
-    const empty = all.filter(({ observed }) => observed.length === 0).map(({ id }) => id);
-    if (missing > 0) this.notes.push(`Left out ${counted(missing, "row")} with no ${table.header[response]}.`);
-    if (empty.length > 0) {
-      this.notes.push(
-        `Left out ${counted(empty.length, "subject")} with no response: ${empty.slice(0, 10).join(", ")}${empty.length > 10 ? ", …" : "."}`,
-      );
-    }
-    this.checkSize(ids);
+    const timelines = outline.states.length > 0 ? subjects.map(({ timeline }) => timeline as Entry[]) : undefined;
+    this.dosing = timelines && dosingOf(timelines, true);
+    const rows = this.byRow((row) => row);
+    const { kind = outline.responses.length > 1 ? rows.map((row) => records.kind(row)) : undefined, ...timed } =
+      timelines ? fieldsOf(timelines) : {};
+    const ofObservations = (value: (row: number) => number): Float64Array =>
+      rows.map((row, i) => (kind?.[i] === 0 ? 0 : value(row)));
+    const censoring = records.at.cens === undefined ? undefined : ofObservations((row) => records.censoring(row));
+    this.isCensored = hasLimits(outline.responses) || Boolean(censoring?.some(Boolean));
+    this.fields = { ...timed, kind, y: ofObservations((row) => y[row]), censoring };
   }
 
   column(name: string, use: "formula" | "covariate"): Column | undefined {
@@ -83,93 +88,84 @@ class DataFrame implements Frame {
   }
 
   place(subject: number, row: number): string {
-    return `${this.table.place(this.subjects[subject].observed[row])}, subject ${this.subjectName(subject)}`;
+    return `${this.table.place(this.subjects[subject].rows[row])}, subject ${this.subjectName(subject)}`;
+  }
+
+  /** A value for each row of each subject in turn, from the table's row behind it. */
+  private byRow(value: (row: number) => number): Float64Array {
+    const values = new Float64Array(this.groups.reduce((sum, { rows }) => sum + rows, 0));
+    let next = 0;
+    for (const { rows } of this.subjects) for (const row of rows) values[next++] = value(row);
+    return values;
+  }
+
+  /** One word among numbers is a mistake, which `number` reports, and does not make a column categorical. */
+  private labelsOf(index: number): string[] | undefined {
+    const labels = new Set<string>();
+    for (const { all } of this.subjects) {
+      for (const row of all) {
+        const cell = this.table.text(row, index);
+        if (labels.has(cell) || isMissing(cell)) continue;
+        if (!Number.isNaN(parseNumber(cell))) return undefined;
+        labels.add(cell);
+      }
+    }
+    return [...labels].sort(byCodePoint);
   }
 
   private read(index: number, use: "formula" | "covariate"): Column {
     const { table } = this;
-    const present = this.subjects
-      .flatMap(({ all }) => all.map((row) => table.text(row, index)))
-      .filter((cell) => !isMissing(cell));
-    // One word among numbers is a mistake, which `number` reports, and does not make a column categorical.
-    const labels = present.every((cell) => Number.isNaN(parseNumber(cell)))
-      ? [...new Set(present)].sort(byCodePoint)
-      : undefined;
+    const labels = this.labelsOf(index);
     const codes = new Map(labels?.map((label, code) => [label, code]));
     const valueAt = (row: number): number =>
       labels ? (codes.get(table.text(row, index)) ?? Number.NaN) : table.number(row, index);
-
-    const bySubject = this.subjects.map(({ id, observed, all }) => {
-      const own = observed.map(valueAt);
+    const rowValues = this.byRow(valueAt);
+    let [first, varies] = [0, false];
+    const values = this.subjects.map(({ id, rows, all, timeline }) => {
+      const own = rowValues.subarray(first, first + rows.length);
+      first += rows.length;
+      if (timeline) carryOver(own, this.outline.rules.interpolation === "nocb");
       const gap = own.findIndex(Number.isNaN);
-      if (gap < 0) return own;
-      // A covariate is often written on a subject's first row only.
-      const known = new Set(all.map(valueAt).filter((value) => !Number.isNaN(value)));
-      if (use === "formula" || known.size !== 1)
-        table.fail(observed[gap], index, `subject ${id} has no value here, and the model needs one.`);
-      return own.fill([...known][0]);
+      if (gap >= 0) {
+        // A covariate is often written on a subject's first row only.
+        const known = new Set(all.map(valueAt).filter((value) => !Number.isNaN(value)));
+        if (use === "formula" || known.size !== 1)
+          table.fail(rows[gap], index, `subject ${id} has no value here, and the model needs one.`);
+        own.fill([...known][0]);
+      }
+      varies ||= own.some((value) => value !== own[0]);
+      return own[0];
     });
-    const level = bySubject.every((values) => values.every((value) => value === values[0])) ? "subject" : "row";
-    const content =
-      level === "row"
-        ? { values: [], rowValues: bySubject.flat() }
-        : { values: bySubject.map(([value]) => value), rowValues: [] };
-    return { level, index: columnsAt(this, level).length, labels, ...content };
+    const level = varies ? "row" : "subject";
+    return {
+      level,
+      index: columnsAt(this, level).length,
+      labels,
+      ...(varies ? { values: [], rowValues } : { values, rowValues: [] }),
+    };
   }
 
   private refuseVarying(index: number, { rowValues }: Column): void {
     let first = 0;
-    for (const { id, observed } of this.subjects) {
-      const odd = observed.findIndex((_, j) => rowValues[first + j] !== rowValues[first]);
+    for (const { id, rows } of this.subjects) {
+      const odd = rows.findIndex((_, j) => rowValues[first + j] !== rowValues[first]);
       if (odd >= 0) {
-        const other = this.table.cells.place(observed[0]);
+        const advice = "A covariate has one value for each subject; use a column that varies in the formula.";
         this.table.fail(
-          observed[odd],
+          rows[odd],
           index,
-          `subject ${id} has another value on ${other}. A covariate has one value for each subject; use a column that varies in the formula.`,
+          `subject ${id} has another value on ${this.table.cells.place(rows[0])}. ${advice}`,
         );
       }
-      first += observed.length;
-    }
-  }
-
-  private checkSize(ids: number): void {
-    const { table, subjects } = this;
-    const longest = subjects.at(-1);
-    if (!longest) throw new InputError(`${table.file} has no observed response.`);
-    if (subjects.length === 1)
-      table.fail(longest.all[0], ids, `${longest.id} is the only subject, and random effects need two or more.`);
-    if (subjects.length > MOST_SUBJECTS)
-      throw new InputError(`${table.file} has over ${counted(MOST_SUBJECTS, "subject")}.`);
-    if (longest.observed.length > MOST_ROWS_PER_SUBJECT) {
-      table.fail(longest.all[0], ids, `subject ${longest.id} has over ${counted(MOST_ROWS_PER_SUBJECT, "row")}.`);
+      first += rows.length;
     }
   }
 }
 
-/** Orders rows and subjects by their content, so that neither the file's order nor its identifiers change a result. */
-function canonicallyOrdered(subjects: Subject[], table: DataTable, y: Float64Array, ids: number): Subject[] {
-  const others = [...table.header.keys()].filter((column) => column !== ids && table.header[column] !== "");
-  others.sort((a, b) => byCodePoint(table.header[a].toLowerCase(), table.header[b].toLowerCase()));
-  const byCells = (a: number, b: number): number => {
-    for (const column of others) {
-      const [first, second] = [table.text(a, column), table.text(b, column)];
-      const gap = parseNumber(first) - parseNumber(second);
-      const order = Number.isNaN(gap) ? byCodePoint(first, second) : gap;
-      if (order !== 0) return order;
-    }
-    return 0;
-  };
-  const byRows = (a: Subject, b: Subject, compare: (a: number, b: number) => number): number =>
-    a.observed.reduce((order, row, j) => order || compare(row, b.observed[j]), 0);
-  const byResponse = (a: number, b: number): number => y[a] - y[b];
-
-  for (const { observed } of subjects) observed.sort((a, b) => byResponse(a, b) || byCells(a, b));
-  return subjects.sort(
-    (a, b) =>
-      a.observed.length - b.observed.length ||
-      byRows(a, b, byResponse) ||
-      byRows(a, b, byCells) ||
-      byCodePoint(a.id, b.id),
-  );
+/** Fills gaps from the value before, or with `backward` from the one after, and any that are left from the other side. */
+function carryOver(values: Float64Array, backward: boolean): void {
+  for (const step of backward ? [-1, 1] : [1, -1]) {
+    for (let j = step > 0 ? 1 : values.length - 2; j >= 0 && j < values.length; j += step)
+      if (Number.isNaN(values[j])) values[j] = values[j - step];
+  }
 }

@@ -1,20 +1,25 @@
 import type { Engine } from "../../engine/engine.ts";
-import type { Fields } from "../../engine/records.ts";
 import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
+import { shortest } from "../family.ts";
 import type { Law } from "../laws/law.ts";
-import { columnsAt, type Frame, rowsOf, subjectsOf } from "./frame.ts";
-import { constants, modelCode } from "./generate.ts";
-import type { Model } from "./model.ts";
+import { type Column, columnsAt, FIELDS, rowLength, rowsOf, subjectsOf } from "./frame.ts";
+import { constants, courseFiles, modelCode } from "./generate.ts";
+import type { Origin } from "./origin.ts";
 import { Scales } from "./scales.ts";
 
-/** Where a scenario's data come from. */
-export interface Origin {
-  frame: Frame;
-  /** The study's own model, which simulates. */
-  model: Model;
-  resample: "none" | "bootstrap" | "simulate";
-  key: Uint32Array;
+const NO_LIMIT = 1e38;
+
+/** One replicate's subjects and rows. */
+export interface Observed {
+  /** For each subject: which of the frame's it is, and where its rows start. */
+  sources: Uint32Array;
+  firstRows: Uint32Array;
+  /** For each row: its index in the frame's fields, its response or NaN, and its censoring. */
+  frameRows: Uint32Array;
+  y: Float64Array;
+  censoring: Int32Array;
+  valueAt(column: Column, subject: number, row: number): number;
 }
 
 /** Drives shaders/nlme/simulate.wgsl. Its workspace lends each batch's data to the methods. */
@@ -38,7 +43,10 @@ export class Dataset {
     ];
     const workspace = new Workspace(
       engine,
-      Shader.of(["nlme/simulate.wgsl"], modelCode(model, frame) + constants({ DRAWS_COVARIATES: laws.length > 0 })),
+      Shader.of(
+        ["nlme/simulate.wgsl", ...courseFiles(model)],
+        modelCode(model, frame) + constants({ DRAWS_COVARIATES: laws.length > 0 }),
+      ),
     );
     this.workspace = workspace;
     this.subjects = subjectsOf(frame);
@@ -51,6 +59,10 @@ export class Dataset {
     workspace.set(
       "components",
       laws.flatMap((law) => law.records()),
+    );
+    workspace.set(
+      "limits",
+      Float32Array.from(model.responses.flatMap(({ lloq = -NO_LIMIT, uloq = NO_LIMIT }) => [lloq, uloq])),
     );
     this.upload(laws);
   }
@@ -75,6 +87,38 @@ export class Dataset {
     return (replicate, subject) => words[(replicate * this.subjects + subject) * this.subjectWords];
   }
 
+  /** One replicate's data, by its place in the batch. */
+  async observed(place: number): Promise<Observed> {
+    const { workspace, subjects, subjectWords, origin } = this;
+    const words = await workspace.read("subjects", (place + 1) * this.words.subjects);
+    const [codes, values] = [Uint32Array, Float32Array].map((View) => new View(words, 4 * place * this.words.subjects));
+    const sources = new Uint32Array(subjects).map((_, i) => codes[i * subjectWords]);
+    let start = 0;
+    const groupRows = origin.frame.groups.flatMap(({ subjects, rows }) => {
+      start += rows;
+      return Array<[number, number]>(subjects).fill([start - rows, rows]);
+    });
+    const firstRows = new Uint32Array(subjects + 1);
+    for (const [i, source] of sources.entries()) firstRows[i + 1] = firstRows[i] + groupRows[source][1];
+    const rows = firstRows[subjects];
+    const frameRows = new Uint32Array(rows);
+    for (const [i, source] of sources.entries())
+      for (let j = 0; j < groupRows[source][1]; j++) frameRows[firstRows[i] + j] = groupRows[source][0] + j;
+
+    workspace.set("first_rows", firstRows);
+    workspace.set("listed", Uint32Array.of(place));
+    workspace.reserve("observations", 2 * rows);
+    await workspace.dispatch("list_observations", Math.ceil(subjects / workspace.engine.lanes));
+    const pairs = new Float32Array(await workspace.read("observations", 2 * rows));
+    return {
+      ...{ sources, firstRows, frameRows },
+      y: new Float64Array(rows).map((_, row) => (pairs[2 * row] < -NO_LIMIT ? Number.NaN : pairs[2 * row])),
+      censoring: new Int32Array(rows).map((_, row) => pairs[2 * row + 1]),
+      valueAt: ({ level, index, rowValues }, subject, row) =>
+        level === "row" ? rowValues[frameRows[row]] : shortest(values[subject * subjectWords + 1 + index]),
+    };
+  }
+
   private get entries(): string[] {
     return this.origin.resample === "simulate" ? ["draw_subjects", "draw_responses"] : ["draw_subjects"];
   }
@@ -84,27 +128,37 @@ export class Dataset {
     const [subjectColumns, rowColumns] = [columnsAt(frame, "subject"), columnsAt(frame, "row")];
     const firstComponent = (law: Law): number =>
       laws.slice(0, laws.indexOf(law)).reduce((sum, { components }) => sum + components.length, 0);
-    const sources: Fields[] = [];
-    const covariates: Fields[] = [];
-    const cells = new Float32Array(rowsOf(frame) * (rowColumns.length + 1));
-    let [row, groupRow] = [0, 0];
+    const length = rowLength(frame);
+    const stored = [...rowColumns.map(({ rowValues }) => rowValues), ...FIELDS.map((field) => frame.fields[field])];
+    const sources = new Uint32Array(2 * this.subjects);
+    // Each `Covariate` is a float and an integer.
+    const values = new Float32Array(2 * this.subjects * subjectColumns.length);
+    const lawCodes = new Int32Array(values.buffer);
+    const cells = new Float32Array(rowsOf(frame) * length);
+    let [subject, row, groupRow] = [0, 0, 0];
     for (const [group, { subjects, rows }] of frame.groups.entries()) {
-      const own = subjectColumns.map(({ values: { [group]: value } }) =>
-        typeof value === "number" ? { value, law: -1 } : { value: 0, law: firstComponent(value) },
-      );
-      const block = Array.from({ length: rows }, (_, j) => [
-        ...rowColumns.map(({ rowValues }) => rowValues[groupRow + j]),
-        frame.responses[groupRow + j] ?? 0,
-      ]).flat();
-      for (let i = 0; i < subjects; i++, row += rows) {
-        sources.push({ first_row: row, rows });
-        covariates.push(...own);
-        cells.set(block, row * (rowColumns.length + 1));
+      const first = row;
+      for (let c = 0; c < length; c++) {
+        const usual = Number(FIELDS[c - rowColumns.length] === "kind");
+        for (let j = 0; j < rows; j++) cells[(first + j) * length + c] = stored[c]?.[groupRow + j] ?? usual;
+      }
+      for (let i = 0; i < subjects; i++, subject++, row += rows) {
+        [sources[2 * subject], sources[2 * subject + 1]] = [row, rows];
+        if (i > 0) cells.copyWithin(row * length, first * length, (first + rows) * length);
+        for (const [
+          c,
+          {
+            values: { [group]: value },
+          },
+        ] of subjectColumns.entries()) {
+          const at = 2 * (subject * subjectColumns.length + c);
+          [values[at], lawCodes[at + 1]] = typeof value === "number" ? [value, -1] : [0, firstComponent(value)];
+        }
       }
       groupRow += rows;
     }
     this.workspace.set("sources", sources);
-    this.workspace.set("covariates", covariates);
+    this.workspace.set("covariates", values);
     this.workspace.set("source_rows", cells);
   }
 }

@@ -2,8 +2,11 @@ import { counted, SettingError, type SettingPath } from "../../errors.ts";
 import type { Law } from "../laws/law.ts";
 import { parseLaw } from "../laws/parse.ts";
 import { MOST_SUBJECTS } from "../schema.ts";
-import { byCodePoint, type Column, columnsAt, type Frame, subjectsOf } from "./frame.ts";
+import { entriesOf } from "./design-rows.ts";
+import { byCodePoint, type Column, columnsAt, type Frame, type Outline, subjectsOf } from "./frame.ts";
+import { hasLimits } from "./responses.ts";
 import type { NlmeSettings } from "./schema.ts";
+import { dosingOf, type Entry, fieldsOf } from "./timeline.ts";
 
 type Design = NonNullable<NlmeSettings["design"]>;
 
@@ -14,30 +17,41 @@ interface Arm {
   name: string;
   subjects: number;
   rows: number;
+  entries: Entry[];
   cells: Map<string, Cell>;
   path: SettingPath;
 }
 
 /** `canonical` is a form of the design that seeds are derived from, so it must not change. */
-export function designFrame(design: Design): Frame & { canonical: unknown } {
-  const arms = armsOf(design).sort((a, b) => a.rows - b.rows || byCodePoint(a.name, b.name));
+export function designFrame(design: Design, outline: Outline, time = "time"): Frame & { canonical: unknown } {
+  const written = [design, ...Object.values(design.groups ?? {})].flatMap(({ columns }) => Object.keys(columns));
+  const named = (name: string): string | undefined => written.find((each) => each.toLowerCase() === name.toLowerCase());
+  const timeName = named(time);
+  const arms = armsOf(design, outline, timeName, named("dvid")).sort(
+    (a, b) => a.rows - b.rows || byCodePoint(a.name, b.name),
+  );
   const names = [...new Set(arms.flatMap(({ cells }) => [...cells.keys()]))].sort(byCodePoint);
   const columns = new Map<string, Column>();
   for (const name of names) {
     const column = columnOf(name, arms);
     columns.set(name, { ...column, index: columnsAt({ columns }, column.level).length });
   }
+  const timelines = arms.map(({ entries }) => entries);
+  const hasOdes = outline.states.length > 0;
+  const fields = hasOdes ? fieldsOf(timelines) : { kind: timelines.flat().map(({ kind }) => kind) };
   const spell = (cell?: Cell): unknown => (typeof cell === "object" && "canonical" in cell ? cell.canonical : cell);
+  const canonical = arms.map(({ subjects, cells }) => [subjects, names.map((name) => [name, spell(cells.get(name))])]);
   const frame = {
-    groups: arms,
-    columns,
-    responses: [],
-    names,
-    notes: [],
-    canonical: arms.map(({ subjects, cells }) => [subjects, names.map((name) => [name, spell(cells.get(name))])]),
+    ...{ groups: arms, columns, fields, outline, names, timeName, notes: [] },
+    dosing: hasOdes ? dosingOf(timelines, false) : undefined,
+    isCensored: hasLimits(outline.responses),
+    canonical: hasOdes ? [canonical, fields] : canonical,
     column: (name: string) => columns.get(name),
     subjectName: (subject: number) => `${subject + 1}`,
-    place: (subject: number, row: number) => `subject ${subject + 1}, row ${row + 1} of its design`,
+    place(subject: number, row: number): string {
+      const { entries } = arms.find((_, arm) => subject < subjectsOf({ groups: arms.slice(0, arm + 1) })) as Arm;
+      return `subject ${subject + 1}, ${hasOdes ? `time ${entries[row].time}` : `row ${entries[row].row + 1} of its design`}`;
+    },
   };
   const subjects = subjectsOf(frame);
   if (subjects < 2 || subjects > MOST_SUBJECTS) {
@@ -49,7 +63,7 @@ export function designFrame(design: Design): Frame & { canonical: unknown } {
   return frame;
 }
 
-function armsOf(design: Design): Arm[] {
+function armsOf(design: Design, outline: Outline, timeName?: string, dvidName?: string): Arm[] {
   const cellsOf = (columns: Design["columns"], path: SettingPath): [string, Cell][] =>
     Object.entries(columns).map(([name, cell]) => [
       name,
@@ -57,7 +71,13 @@ function armsOf(design: Design): Arm[] {
     ]);
   const shared = cellsOf(design.columns, ["design"]);
   const groups = Object.entries(design.groups ?? {});
-  const armOf = (name: string, subjects: number | undefined, cells: [string, Cell][], path: SettingPath): Arm => {
+  const armOf = (
+    name: string,
+    subjects: number | undefined,
+    cells: [string, Cell][],
+    path: SettingPath,
+    own?: Design["doses"],
+  ): Arm => {
     if (subjects === undefined) throw new SettingError(path, `${path.join(".")}.subjects: This is required.`);
     const lists = [...new Map(cells)].filter((entry): entry is [string, number[]] => Array.isArray(entry[1]));
     const rows = lists[0]?.[1].length ?? 1;
@@ -69,7 +89,19 @@ function armsOf(design: Design): Arm[] {
         `Each list needs one value for each row of a subject, but ${lengths}.`,
       );
     }
-    return { name, subjects, rows, cells: new Map(cells), path };
+    const byName = new Map(cells);
+    const [times, dvids] = [timeName, dvidName].map((key) => {
+      const cell = byName.get(key as string);
+      return typeof cell === "number" ? Array(rows).fill(cell) : Array.isArray(cell) ? cell : undefined;
+    });
+    if (outline.states.length > 0 && !times)
+      throw new SettingError(
+        [...path, "columns"],
+        "ODEs need the times of the observations, as in columns: { time: [1, 2, 4] }.",
+      );
+    const dosesPath = [...(own ? path : ["design"]), "doses"];
+    const entries = entriesOf({ length: rows, times, dvids, doses: own ?? design.doses, path, dosesPath }, outline);
+    return { name, subjects, rows: entries.length, entries, cells: byName, path };
   };
   if (groups.length === 0) return [armOf("", design.subjects, shared, ["design"])];
   if (design.subjects !== undefined && groups.every(([, { subjects }]) => subjects !== undefined)) {
@@ -78,9 +110,9 @@ function armsOf(design: Design): Arm[] {
       "Every group has its own number of subjects, so this one has no effect.",
     );
   }
-  return groups.map(([name, { subjects = design.subjects, columns }]) => {
+  return groups.map(([name, { subjects = design.subjects, columns, doses }]) => {
     const path = ["design", "groups", name];
-    return armOf(name, subjects, [["group", name], ...shared, ...cellsOf(columns, path)], path);
+    return armOf(name, subjects, [["group", name], ...shared, ...cellsOf(columns, path)], path, doses);
   });
 }
 
@@ -95,7 +127,11 @@ function columnOf(name: string, arms: Arm[]): Omit<Column, "index"> {
     refuse(arms[arm], `The column ${name} is of a different kind in another group.`);
   if (cells.some(Array.isArray)) {
     const rowValues = cells.flatMap((cell, arm) =>
-      Array.isArray(cell) ? cell : typeof cell === "number" ? Array(arms[arm].rows).fill(cell) : mixed(arm),
+      Array.isArray(cell)
+        ? arms[arm].entries.map(({ row }) => cell[row])
+        : typeof cell === "number"
+          ? Array(arms[arm].rows).fill(cell)
+          : mixed(arm),
     );
     return { level: "row", values: [], rowValues };
   }

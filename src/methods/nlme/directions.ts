@@ -19,6 +19,7 @@ export class MStep {
   constructor(
     private readonly model: Model,
     accelerate: boolean,
+    fitsCensoring: boolean,
   ) {
     const { effects: P, coefficients, structure } = model;
     const carried = (q: number): boolean => q >= P || (accelerate && structure.smooth[q]);
@@ -31,13 +32,16 @@ export class MStep {
     );
     this.directions = [...means, ...sds].filter(({ term }) => model.isFree(term));
     this.usesGradients =
-      this.directions.some(({ move }) => move >= P) || model.settings.error.proportional !== undefined;
+      this.directions.some(({ move }) => move >= P) ||
+      fitsCensoring ||
+      model.responses.length > 1 ||
+      model.responses[0].error.proportional !== undefined;
   }
 
   /** The length of the kernel's `Statistics`. */
   get statistics(): number {
     const [D, P] = [this.directions.length, this.model.effects];
-    return (D * (D + 3)) / 2 + (P * (P + 3)) / 2 + 8;
+    return (D * (D + 3)) / 2 + (P * (P + 3)) / 2 + 5 * this.model.responses.length + 4;
   }
 
   get code(): string {

@@ -4,7 +4,8 @@ import type { Status } from "../family.ts";
 export const FAULTS: { status: Status; problem: string }[] = [
   {
     status: "prediction undefined in simulation",
-    problem: "the simulated parameters give no finite prediction. Check the formula's log, sqrt, powers and divisions",
+    problem:
+      "the simulated parameters give no finite prediction. Check the formulas' log, sqrt, powers and divisions and, under ODEs, model.steps",
   },
   {
     status: "likelihood undefined at the start",
@@ -23,5 +24,10 @@ export const FAULTS: { status: Status; problem: string }[] = [
   {
     status: "likelihood undefined at the start",
     problem: "the prediction at the starting values is too far from the response for float32. Start nearer",
+  },
+  {
+    status: "likelihood undefined at the start",
+    problem:
+      "the ODEs cannot be solved at the starting values. Look for a formula with no value, a negative lag or duration, a steady state that is never reached, or a system too stiff for model.steps",
   },
 ];

@@ -1,6 +1,32 @@
 /** Subjects and their columns, from a design or from real data, in a canonical order. */
 
 import type { Law } from "../laws/law.ts";
+import type { Response } from "./responses.ts";
+import type { Dosing, Rules } from "./timeline.ts";
+
+/** What a row holds besides its columns, in the order of shaders/nlme/row.wgsl. */
+export const FIELDS = [
+  "y",
+  "kind",
+  "censoring",
+  "time",
+  "clock",
+  "resets",
+  "amount",
+  "target",
+  "rate",
+  "duration",
+  "interval",
+] as const;
+
+export type Field = (typeof FIELDS)[number];
+
+/** What the study's own model says about how rows are to be read. */
+export interface Outline {
+  states: string[];
+  responses: Response[];
+  rules: Rules;
+}
 
 export interface Column {
   /** A subject's column has one value for all its rows. */
@@ -12,7 +38,7 @@ export interface Column {
   /** A subject's value, for each group. */
   values: (number | Law)[];
   /** Each row's value, group by group, where the level is "row". */
-  rowValues: number[];
+  rowValues: ArrayLike<number>;
 }
 
 /** Subjects with the same design. Each real subject is a group of one. */
@@ -26,8 +52,14 @@ export interface Frame {
   groups: Group[];
   /** The columns in use, by the name under which they were asked for. */
   columns: Map<string, Column>;
-  /** The observed responses, group by group. Empty for a design. */
-  responses: number[];
+  /** For each row, group by group. A missing `kind` is 1, and any other field 0. */
+  fields: Partial<Record<Field, ArrayLike<number>>>;
+  outline: Outline;
+  /** The column of times, where there is one. */
+  timeName?: string;
+  /** Set under ODEs. */
+  dosing?: Dosing;
+  isCensored: boolean;
   /** All that could be asked for. */
   names: string[];
   notes: string[];
@@ -38,12 +70,19 @@ export interface Frame {
   place(subject: number, row: number): string;
 }
 
-export const subjectsOf = ({ groups }: Frame): number => groups.reduce((sum, { subjects }) => sum + subjects, 0);
+export const subjectsOf = ({ groups }: Pick<Frame, "groups">): number =>
+  groups.reduce((sum, { subjects }) => sum + subjects, 0);
 
 export const rowsOf = ({ groups }: Frame): number =>
   groups.reduce((sum, { subjects, rows }) => sum + subjects * rows, 0);
 
 export const columnsAt = ({ columns }: Pick<Frame, "columns">, level: Column["level"]): Column[] =>
   [...columns.values()].filter((column) => column.level === level);
+
+/** The values that a row stores: its columns, and as few fields as will do. */
+export function rowLength(frame: Frame): number {
+  const last = frame.dosing ? "interval" : frame.isCensored || frame.outline.responses.length > 1 ? "censoring" : "y";
+  return columnsAt(frame, "row").length + FIELDS.indexOf(last) + 1;
+}
 
 export const byCodePoint = (a: string, b: string): number => (a < b ? -1 : Number(a > b));

@@ -2,7 +2,9 @@
 
 import { floatLiteral } from "../../engine/shader.ts";
 import { asCondition, asNumber, emitNodes } from "../../formula/emit.ts";
-import { columnsAt, type Frame } from "./frame.ts";
+import type { Node } from "../../formula/graph.ts";
+import type { Dynamics } from "./dynamics.ts";
+import { columnsAt, type Frame, rowLength } from "./frame.ts";
 import type { Model } from "./model.ts";
 import { columnCode } from "./structure.ts";
 
@@ -20,8 +22,9 @@ export function constants(values: Record<string, Constant | Constant[]>): string
 }
 
 export function modelCode(model: Model, frame: Frame): string {
-  const { parameters, coefficients, pairs, structure, settings } = model;
-  const { value, defined, gradient, naturals } = structure;
+  const { parameters, coefficients, pairs, structure } = model;
+  const errors = model.responses.map(({ error }) => error);
+  const { value, defined, gradient, naturals, dynamics } = structure;
   const regressors = coefficients.map(({ column, level }) => {
     if (!column) return "1.0";
     return level === undefined
@@ -38,13 +41,19 @@ export function modelCode(model: Model, frame: Frame): string {
     SECOND_OF_PAIR: pairs.map(({ second }) => second),
     SUBJECT_COLUMNS: columnsAt(frame, "subject").length,
     ROW_COLUMNS: columnsAt(frame, "row").length,
-    HAS_ADDITIVE: model.termAt(model.errorTerms) !== undefined,
-    HAS_PROPORTIONAL: settings.error.proportional !== undefined,
-    LOG_SCALE: settings.error.exponential !== undefined,
+    ROW_LENGTH: rowLength(frame),
+    RESPONSES: errors.length,
+    HAS_ADDITIVE: errors.some(({ additive, exponential }) => additive ?? exponential),
+    HAS_PROPORTIONAL: errors.some(({ proportional }) => proportional),
+    COMBINED: errors.map(({ additive, proportional }) => Boolean(additive && proportional)),
+    LOG_SCALE: errors.map(({ exponential }) => exponential !== undefined),
+    IS_CENSORED: frame.isCensored,
+    HAS_ODES: dynamics !== undefined,
   });
-  return `${shape}
-fn predict(x: Parameters, subject: SubjectColumns, row: RowColumns) -> Prediction {
-${emitNodes([value, defined, ...gradient])}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
+  const moment = dynamics ? MOMENT : "x: Parameters, subject: SubjectColumns, row: Row";
+  return `${shape}${dynamics ? dynamicsCode(dynamics) : ""}
+fn predict(${moment}) -> Prediction {
+${frame.dosing && !dynamics ? "  let time = row[CLOCK];\n" : ""}${emitNodes([value, defined, ...gradient])}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
 }
 
 fn natural(x: Parameters) -> Parameters {
@@ -56,6 +65,47 @@ fn regressors_of(subject: SubjectColumns) -> Coefficients {
 }
 `;
 }
+
+/** What a formula under ODEs may read. */
+const MOMENT = "x: Parameters, subject: SubjectColumns, row: Row, time: f32, y: State";
+
+/** The files that take a subject from row to row. */
+export const courseFiles = ({ structure: { dynamics } }: Model): string[] =>
+  dynamics ? ["ode/course.wgsl", dynamics.isExact ? "ode/exact.wgsl" : "ode/adaptive.wgsl"] : ["nlme/direct.wgsl"];
+
+function dynamicsCode(dynamics: Dynamics): string {
+  const { states, initial, rates, dosing, coefficients, tolerance, steps } = dynamics;
+  const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
+  const withSensitivities = (name: string, nodes: Node[], defined = dynamics.domainOf(nodes)): string => {
+    const tangents = dynamics.tangents(nodes);
+    const type = `array<array<f32, ${nodes.length}>, ORDERS>`;
+    return `
+fn ${name}(${MOMENT}, defined: ptr<function, bool>, orders: u32) -> ${type} {
+${emitNodes([defined, ...nodes])}  *defined &= ${asCondition(defined)};
+  var result = ${type}();
+  result[0] = ${list(nodes)};
+  if (orders > VALUE) {
+${emitNodes(tangents.flat())}${tangents.map((each, q) => `  result[${q + 1}] = ${list(each)};\n`).join("")}  }
+  return result;
+}
+`;
+  };
+  return [
+    constants({ N: states.length, MOST_STEPS: steps, ...dynamics.flags }),
+    `const TOLERANCE = ${floatLiteral(tolerance)};\n`,
+    withSensitivities("initial_state", initial),
+    withSensitivities("rates_of", rates),
+    withSensitivities("dosing_of", dosing),
+    coefficients ? withSensitivities("coefficients_of", coefficients, dynamics.domainOf(rates)) : "",
+  ].join("");
+}
+
+export const censoringCode = (censored: string, { isCensored }: Frame): string =>
+  constants({
+    FITS_CENSORING: isCensored && censored === "likelihood",
+    OMITS_CENSORED: censored === "omit",
+    HALVES_CENSORED: censored === "half",
+  });
 
 export function samplerCode(sampler: string): string {
   return constants({

@@ -1,7 +1,11 @@
 import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
 import type { Model } from "./model.ts";
+import { predictionRows } from "./predictions.ts";
 import { informationWords, standardErrors } from "./standard-errors.ts";
 import type { Units } from "./units.ts";
+
+/** For how many replicates each table about single subjects and rows is kept. */
+export type Described = Record<"subjects" | "fits" | "predictive", number>;
 
 const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
 
@@ -35,19 +39,21 @@ export class Inference {
   static readonly ENTRIES = ["integrate", "find_modes", "merge_chains"];
   readonly words: Record<string, number>;
   private readonly draws: number;
+  private readonly mostDescribed: number;
 
   constructor(
     private readonly units: Units,
     draws: number,
-    private readonly keptSubjects: number,
+    private readonly keep: Described,
   ) {
     const { model, segments, dataset } = units;
     this.draws = draws + (draws % 2);
+    this.mostDescribed = Math.max(keep.subjects, keep.fits, keep.predictive);
     this.words = {
       curvature_sums: segments * model.effects,
       information_sums: segments * informationWords(model),
       likelihood_sums: segments * (model.effects + 2),
-      individuals: keptSubjects > 0 ? dataset.subjects * SUBJECT_COLUMNS.length * model.effects : 0,
+      individuals: this.mostDescribed > 0 ? dataset.subjects * SUBJECT_COLUMNS.length * model.effects : 0,
     };
   }
 
@@ -55,7 +61,7 @@ export class Inference {
   async add(outcome: Required<Outcome>, replicates: Uint32Array, estimates: Float32Array): Promise<void> {
     const { workspace, model, scales, segments, chains, dataset } = this.units;
     const batch = replicates.length;
-    const described = countKept(replicates, this.keptSubjects);
+    const described = countKept(replicates, this.mostDescribed);
     for (const [binding, words] of Object.entries(this.words))
       workspace.reserve(binding, (binding === "individuals" ? described : batch) * words);
     workspace.set("effort", { draws: this.draws, described });
@@ -91,7 +97,12 @@ export class Inference {
       for (const [name, error] of errors) terms[`se_${name}`][i] = error;
       if (note) outcome.notes.set(i, note);
     }
-    if (described > 0) await this.keepSubjects(outcome, replicates.subarray(0, described));
+    if (described > 0)
+      await this.keepSubjects(outcome, replicates.subarray(0, countKept(replicates, this.keep.subjects)));
+    for (const [i, replicate] of replicates
+      .subarray(0, countKept(replicates, Math.max(this.keep.fits, this.keep.predictive)))
+      .entries())
+      if (outcome.status[i] === 0) outcome.kept.push(...(await predictionRows(this.units, i, replicate, this.keep)));
   }
 
   /** Sums a binding over each replicate's segments. */
@@ -107,6 +118,7 @@ export class Inference {
   }
 
   private async keepSubjects(outcome: Outcome, replicates: Uint32Array): Promise<void> {
+    if (replicates.length === 0) return;
     const { workspace, model } = this.units;
     const values = new Float32Array(await workspace.read("individuals", replicates.length * this.words.individuals));
     const namesOf = await this.units.subjectNames();

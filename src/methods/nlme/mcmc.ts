@@ -1,6 +1,7 @@
+import { quantile } from "../../maths/quantile.ts";
 import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
-import { samplerCode } from "./generate.ts";
+import { censoringCode, samplerCode } from "./generate.ts";
 import { effectColumns, effectsOf } from "./inference.ts";
 import type { Model } from "./model.ts";
 import type { Mcmc } from "./schema.ts";
@@ -21,10 +22,7 @@ export const mixingColumns = (model: Model): Record<string, ColumnType> => ({
   ...effectColumns(model, MEASURES),
 });
 
-function median(values: Float64Array): number {
-  const sorted = values.toSorted();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
+const median = (values: Float64Array): number => quantile(values.toSorted(), 0.5);
 
 /** Reads one word of one effect's diagnostics, for every subject. */
 type Diagnostic = (effect: number, word: number) => Float64Array;
@@ -42,7 +40,13 @@ export class McmcRunner implements Runner {
     private readonly plan: McmcPlan,
   ) {
     const { model, sampler, draws, burn_in, lags } = plan;
-    const units = new Units(dataset, model, 1, ["nlme/mcmc.wgsl"], samplerCode(sampler));
+    const units = new Units(
+      dataset,
+      model,
+      1,
+      ["nlme/mcmc.wgsl"],
+      samplerCode(sampler) + censoringCode(plan.censored, dataset.origin.frame),
+    );
     this.units = units;
     this.subjectWords = 1 + model.effects * (DIAGNOSTICS + lags);
     this.sds = [...units.scales.given().subarray(model.sdTerms, model.pairTerms)];

@@ -1,15 +1,17 @@
 /** Checks one method of a scenario, and says what it will report. */
 
 import { SettingError, type SettingPath } from "../../errors.ts";
-import { reachable } from "../../formula/graph.ts";
+import { type Node, reachable } from "../../formula/graph.ts";
 import type { ColumnType, KeptTable, MethodPlan } from "../family.ts";
 import { checkKeptRows } from "../schema.ts";
-import type { Dataset, Origin } from "./dataset.ts";
-import { columnsAt, rowsOf, subjectsOf } from "./frame.ts";
+import type { Dataset } from "./dataset.ts";
+import { rowLength, rowsOf, subjectsOf } from "./frame.ts";
 import { recordLayout } from "./generate.ts";
 import { effectsOf, inferenceTerms, subjectColumns } from "./inference.ts";
 import { McmcRunner, mixingColumns } from "./mcmc.ts";
 import { Model, type ModelTerm } from "./model.ts";
+import type { Origin } from "./origin.ts";
+import { FIT_COLUMNS, MOST_PREDICTED_ROWS, PREDICTIVE_COLUMNS } from "./predictions.ts";
 import { SaemRunner } from "./saem.ts";
 import type { Mcmc, NlmeSettings, Saem } from "./schema.ts";
 import type { Runner } from "./units.ts";
@@ -37,6 +39,15 @@ export function planMethod(study: NlmeSettings, origin: Origin, name: string): P
   const method = study.methods[name];
   const path = ["methods", name];
   const own = Object.fromEntries(Object.entries(method.model ?? {}).filter(([, value]) => value !== undefined));
+  const limited = Object.entries(method.model?.responses ?? {}).find(
+    ([, { lloq, uloq, dvid }]) => lloq ?? uloq ?? dvid,
+  );
+  if (limited)
+    throw new SettingError(
+      [...path, "model", "responses", limited[0]],
+      "lloq, uloq and dvid belong to the data, so only the study's model has them.",
+      "key",
+    );
   const model = new Model({ ...study.model, ...own }, origin.frame, (key) =>
     key in own ? [...path, "model", key] : ["model", key],
   );
@@ -55,17 +66,21 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   const { annealing = accelerate ? 0.05 : 0.5 } = method;
   const iterations = method.iterations[0] + method.iterations[1];
   checkMemory(setting, chains, [...path, "chains"]);
-  if (
-    study.keep.subjects &&
-    !inference &&
-    Object.values(study.methods).every((each) => each.type === "saem" && !each.inference)
-  ) {
-    throw new SettingError(["keep", "subjects"], "Subjects' estimates need a method with inference.");
-  }
+  const wanted = (["subjects", "fits", "predictive"] as const).find((table) => study.keep[table]);
+  if (wanted && Object.values(study.methods).every((each) => each.type === "saem" && !each.inference))
+    throw new SettingError(["keep", wanted], `The table ${wanted} needs a method with inference.`);
+  const rows = rowsOf(origin.frame);
+  if (wanted !== undefined && (study.keep.fits || study.keep.predictive) && rows > MOST_PREDICTED_ROWS)
+    throw new SettingError(["keep"], `fits and predictive are for replicates of up to ${MOST_PREDICTED_ROWS} rows.`);
 
   // A single fit of real data is mostly run for these tables.
   const unasked = Number(origin.resample === "none");
-  const keep = { traces: study.keep.traces ?? unasked, subjects: inference ? (study.keep.subjects ?? unasked) : 0 };
+  const plotted = rows <= MOST_PREDICTED_ROWS / 10 ? unasked : 0;
+  const { traces: traced = unasked, subjects: described = unasked, fits = plotted, predictive = plotted } = study.keep;
+  const keep = {
+    traces: traced,
+    ...(inference ? { subjects: described, fits, predictive } : { subjects: 0, fits: 0, predictive: 0 }),
+  };
   const traces = { iteration: "integer", ...numberColumns(model.terms) } as const;
   const evaluations = (method.sampler === "rwm" ? 4 : 10) + 2 * model.effects + (accelerate ? 4 : 0);
   const unitWork = evaluations * evaluationWork(setting) + 400 * model.effects;
@@ -81,8 +96,14 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
         fixed: term.fixed ? term.value : undefined,
       })),
       ...(inference ? inferenceTerms(model).map((name) => ({ name })) : []),
+      ...(model.structure.dynamics ? [{ name: "failed_solves" }] : []),
     ],
-    kept: keptTables(study, keep, { traces: [traces, iterations + 1], subjects: [subjectColumns(model), subjects] }),
+    kept: keptTables(study, keep, {
+      traces: [traces, iterations + 1],
+      subjects: [subjectColumns(model), subjects],
+      fits: [FIT_COLUMNS, rows],
+      predictive: [PREDICTIVE_COLUMNS, 50],
+    }),
     work: subjects * chains * unitWork * (iterations + (inference ? method.draws : 0) + 1),
     notes: startsAtTruth
       ? [`Method ${name} starts at the true values, which flatters it. Give it a start to change that.`]
@@ -148,14 +169,23 @@ function truthOf({ name }: ModelTerm, { model, resample }: Origin): number | und
 const isSamePair = (a: string, b: string): boolean =>
   a.startsWith("cor_") && `${a.split("_").sort()}` === `${b.split("_").sort()}`;
 
-/** Operations for one subject's likelihood. */
-function evaluationWork({ model, origin: { frame } }: Setting): number {
-  const costly = /^(exp|log|power|sin|cos|expit|pnorm)$/;
-  const formula = reachable([model.structure.value]).reduce(
-    (sum, { operation }) => sum + (costly.test(operation) ? 14 : 0.5),
+const operationsIn = (roots: Node[]): number =>
+  reachable(roots).reduce(
+    (sum, { operation }) => sum + (/^(exp|log|power|sin|cos|expit|pnorm)$/.test(operation) ? 14 : 0.5),
     0,
   );
-  return 60 + ((formula + 8) * rowsOf(frame)) / subjectsOf(frame);
+
+/** Operations for one subject's likelihood. */
+function evaluationWork({ model: { structure }, origin: { frame } }: Setting): number {
+  const { dynamics } = structure;
+  const states = dynamics?.states.length ?? 0;
+  const solving = !dynamics
+    ? 0
+    : dynamics.isExact
+      ? 80 + 8 * states ** 3
+      : 10 * operationsIn(dynamics.rates) + 150 * states;
+  const cycles = frame.dosing?.hasSteadyState && !dynamics?.isExact ? 30 : 0;
+  return 60 + (operationsIn([structure.value]) + 8 + solving) * (rowsOf(frame) / subjectsOf(frame) + cycles);
 }
 
 function checkMemory(
@@ -166,10 +196,7 @@ function checkMemory(
 ): void {
   const units = subjectsOf(frame) * chains;
   const rows = resample === "bootstrap" ? units * frame.groups[frame.groups.length - 1].rows : rowsOf(frame) * chains;
-  const words = Math.max(
-    rows * (columnsAt(frame, "row").length + 1),
-    units * Math.max(recordLayout(model, frame).RECORD_WORDS, moreWords),
-  );
+  const words = Math.max(rows * rowLength(frame), units * Math.max(recordLayout(model, frame).RECORD_WORDS, moreWords));
   if (units > MOST_UNITS || words > MOST_WORDS) {
     throw new SettingError(
       path,

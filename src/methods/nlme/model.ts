@@ -1,10 +1,10 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
-import { isNumber } from "../../formula/graph.ts";
 import { cholesky } from "../../maths/cholesky.ts";
 import { LINKS, type Scale } from "../../maths/links.ts";
 import { type Coefficient, coefficientsOf } from "./covariates.ts";
 import { byCodePoint, type Frame } from "./frame.ts";
 import { TRANSFORMS, type Transform } from "./links.ts";
+import { type PathOf, type Response, responsesOf } from "./responses.ts";
 import type { ModelSettings, ParameterSettings } from "./schema.ts";
 import { Structure } from "./structure.ts";
 
@@ -12,7 +12,7 @@ const MOST_EFFECTS = 12;
 const MOST_PARAMETERS = 24;
 const MOST_COEFFICIENTS = 40;
 const RESERVED =
-  /^(scenario|method|replicate|status|note|iteration|subject|draw|lag|loglik|loglik_laplace|aic|bic|se_.*|shrinkage_.*)$/;
+  /^(scenario|method|replicate|status|note|iteration|subject|draw|lag|loglik|loglik_laplace|aic|bic|se_.*|shrinkage_.*|failed_solves)$/;
 
 export interface Parameter extends ParameterSettings {
   name: string;
@@ -21,7 +21,7 @@ export interface Parameter extends ParameterSettings {
 
 export interface ModelTerm {
   name: string;
-  /** Its place in the kernels' list: intercepts, other coefficients, sds, correlations, and the two errors. */
+  /** Its place in the kernels' list: intercepts, other coefficients, sds, correlations, and two for each error. */
   index: number;
   /** As users give and read it. */
   value: number;
@@ -35,9 +35,6 @@ export interface Pair {
   second: number;
 }
 
-/** Where each key of a model was written, since a method may replace some. */
-type PathOf = (key: keyof ModelSettings) => SettingPath;
-
 /** A checked model, laid out as shaders/nlme/model.wgsl has it. */
 export class Model {
   /** Those with a random effect first, and by name, so that the order of writing changes no result. */
@@ -46,6 +43,7 @@ export class Model {
   /** Each parameter's intercept, and then the coefficients of covariates. */
   readonly coefficients: Coefficient[];
   readonly pairs: Pair[] = [];
+  readonly responses: Response[];
   readonly structure: Structure;
   /** In the order in which they are reported. */
   readonly terms: ModelTerm[] = [];
@@ -64,7 +62,17 @@ export class Model {
     this.effects = written.filter(({ sd }) => sd > 0).length;
     this.coefficients = coefficientsOf(this.parameters, frame, pathOf("parameters"));
     this.checkSize();
-    this.structure = new Structure(settings, this.parameters, frame, pathOf);
+    this.responses = responsesOf(settings, pathOf);
+    const [names, expected] = [this.responses, frame.outline.responses].map((list) =>
+      list.map(({ name }) => name).join(", "),
+    );
+    if (names !== expected)
+      throw new SettingError(
+        pathOf("responses"),
+        "A method needs the responses of the study's model, in the same order.",
+        "key",
+      );
+    this.structure = new Structure(settings, this.responses, this.parameters, frame, pathOf);
 
     const order = written.map((parameter) => this.parameters.indexOf(parameter));
     for (const q of order) {
@@ -95,9 +103,9 @@ export class Model {
     return this.pairTerms + this.pairs.length;
   }
 
-  /** The length of the kernels' list, which has room for both errors. */
+  /** The length of the kernels' list, which has room for both parts of each error. */
   get size(): number {
-    return this.errorTerms + 2;
+    return this.errorTerms + 2 * this.responses.length;
   }
 
   termAt(index: number): ModelTerm | undefined {
@@ -120,7 +128,7 @@ export class Model {
     for (const [q, { name }] of this.parameters.entries()) {
       const path = [...this.pathOf("parameters"), name];
       if (!this.structure.used[q]) throw new SettingError(path, `The prediction does not depend on ${name}.`, "key");
-      if (q >= this.effects && this.isFree(q) && isNumber(this.structure.gradient[q], 0)) {
+      if (q >= this.effects && this.isFree(q) && !this.structure.differentiable[q]) {
         throw new SettingError(
           path,
           `${name} only decides a condition, so it has no derivative. Give it an sd, or list it under fixed.`,
@@ -176,13 +184,11 @@ export class Model {
   }
 
   private addErrors(): void {
-    const path = this.pathOf("error");
-    const given = Object.entries(this.settings.error).filter(([, value]) => value !== undefined);
-    if (given.length === 0 || (this.settings.error.exponential && given.length > 1)) {
-      throw new SettingError(path, "The error is additive, proportional, both of those, or exponential.");
-    }
-    for (const [kind, value] of given) {
-      this.addTerm(`sigma_${kind}`, this.errorTerms + Number(kind === "proportional"), value, "log", [...path, kind]);
+    for (const [r, { name, error, pathOf }] of this.responses.entries()) {
+      for (const [kind, value] of Object.entries(error).filter(([, value]) => value !== undefined)) {
+        const index = this.errorTerms + 2 * r + Number(kind === "proportional");
+        this.addTerm(`sigma_${kind}${name && `_${name}`}`, index, value, "log", [...pathOf("error"), kind]);
+      }
     }
   }
 

@@ -1,14 +1,11 @@
 import type { DataTable } from "../../data/table.ts";
 import { type Engine, largestBatch } from "../../engine/engine.ts";
-import { counted, SettingError } from "../../errors.ts";
+import { counted } from "../../errors.ts";
 import type { Family, Job, Outcome, Plan } from "../family.ts";
-import { randomKey } from "../random-key.ts";
-import { dataFrame } from "./data-frame.ts";
-import { Dataset, type Origin } from "./dataset.ts";
-import { designFrame } from "./design-frame.ts";
-import { type Frame, rowsOf, subjectsOf } from "./frame.ts";
+import { Dataset } from "./dataset.ts";
+import { rowsOf, subjectsOf } from "./frame.ts";
 import { type PlannedMethod, planMethod } from "./methods.ts";
-import { Model } from "./model.ts";
+import { type Origin, originOf } from "./origin.ts";
 import { type NlmeSettings, nlmeShape } from "./schema.ts";
 import { simulatedData } from "./simulated-data.ts";
 
@@ -18,6 +15,7 @@ export const nlme = { shape: nlmeShape, plan } satisfies Family<NlmeSettings>;
 function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
   const origin = originOf(settings, table);
   const { frame, model } = origin;
+  const { dynamics } = model.structure;
   const methods = Object.keys(settings.methods).map((name) => planMethod(settings, origin, name));
   return {
     methods,
@@ -25,8 +23,11 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
       counted(subjectsOf(frame), "subject"),
       counted(rowsOf(frame), "row"),
       counted(model.effects, "random effect"),
+      ...(dynamics
+        ? [`${counted(dynamics.states.length, "state")} by the ${dynamics.isExact ? "exact" : "adaptive"} solver`]
+        : []),
     ].join(", "),
-    notes: [...frame.notes, ...methods.flatMap(({ notes }) => notes)],
+    notes: [...frame.notes, ...(dynamics?.notes ?? []), ...methods.flatMap(({ notes }) => notes)],
     start: (engine, places) =>
       start(
         engine,
@@ -35,40 +36,6 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
       ),
     simulate: (engine, replicate) => simulatedData(engine, origin, settings, replicate),
   };
-}
-
-function originOf({ model: settings, design, data, seed }: NlmeSettings, table: DataTable | undefined): Origin {
-  const modelOn = (frame: Frame): Model => new Model(settings, frame, (key) => ["model", key]);
-  if (table) {
-    if (!data)
-      throw new SettingError([], `Name the columns of ${table.file}, as in data: { subject: id, response: y }.`);
-    const frame = dataFrame(table, data.subject, data.response);
-    return { frame, model: modelOn(frame), resample: data.resample, key: randomKey(seed, null) };
-  }
-  if (!design)
-    throw new SettingError(
-      data ? ["data"] : [],
-      "A study needs a design to simulate, or data: name a file there or with --data.",
-    );
-  const frame = designFrame(design);
-  const model = modelOn(frame);
-  const values = model.terms.toSorted((a, b) => a.index - b.index).map(({ index, value }) => [index, value]);
-  const shape = [
-    model.coefficients.map(({ name }) => name),
-    model.parameters.map(({ distribution }) => distribution),
-    model.effects,
-  ];
-  const pairs = model.pairs.map(({ first, second }) => [first, second]);
-  const generator = [
-    "nlme",
-    model.structure.canonical,
-    shape,
-    pairs,
-    values,
-    settings.error.exponential !== undefined,
-    frame.canonical,
-  ];
-  return { frame, model, resample: "simulate", key: randomKey(seed, generator) };
 }
 
 async function start(engine: Engine, origin: Origin, methods: PlannedMethod[]): Promise<Job> {

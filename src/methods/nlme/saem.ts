@@ -1,8 +1,8 @@
 import { countKept, type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { MStep } from "./directions.ts";
-import { constants, samplerCode } from "./generate.ts";
-import { Inference } from "./inference.ts";
+import { censoringCode, constants, samplerCode } from "./generate.ts";
+import { type Described, Inference } from "./inference.ts";
 import type { Model } from "./model.ts";
 import type { Saem } from "./schema.ts";
 import { type Runner, Units } from "./units.ts";
@@ -17,12 +17,14 @@ const WORKGROUP_SECONDS = 0.1;
 
 /** An additive error that ends below this share of its start is heading for a pole of the likelihood. */
 const COLLAPSED = 1e-12;
+/** Where more of a fit's proposals than this cannot be solved, the fit may be kept from where it should go. */
+const NOTABLE_UNSOLVED = 0.02;
 /** Below this, a subject has the misfit that kernels use for no value. */
 const UNDEFINED_LOGLIK = -1e29;
 
 export interface SaemPlan extends Required<Omit<Saem, "model">> {
   model: Model;
-  keep: { traces: number; subjects: number };
+  keep: { traces: number } & Described;
   /** Operations for one unit in one iteration. */
   unitWork: number;
 }
@@ -43,17 +45,19 @@ export class SaemRunner implements Runner {
     private readonly plan: SaemPlan,
   ) {
     const { model, chains, sampler, batch } = plan;
-    const mStep = new MStep(model, plan.accelerate);
-    const code = mStep.code + samplerCode(sampler) + constants({ MINI_BATCH: batch < 1 });
+    const { frame } = dataset.origin;
+    const mStep = new MStep(model, plan.accelerate, frame.isCensored && plan.censored === "likelihood");
+    const code =
+      mStep.code + samplerCode(sampler) + censoringCode(plan.censored, frame) + constants({ MINI_BATCH: batch < 1 });
     const units = new Units(
       dataset,
       model,
       chains,
-      [plan.inference ? "nlme/individuals.wgsl" : "nlme/saem.wgsl"],
+      [plan.inference ? "nlme/predictions.wgsl" : "nlme/saem.wgsl"],
       code,
     );
     this.units = units;
-    this.inference = plan.inference ? new Inference(units, plan.draws, plan.keep.subjects) : undefined;
+    this.inference = plan.inference ? new Inference(units, plan.draws, plan.keep) : undefined;
     this.iterations = plan.iterations[0] + plan.iterations[1];
     const count = dataset.subjects * chains;
     this.isSplit = count > MOST_UNITS_IN_ONE_WORKGROUP || count * plan.unitWork > MOST_WORK_IN_ONE_WORKGROUP;
@@ -64,6 +68,7 @@ export class SaemRunner implements Runner {
       // A bound on the size of a Population, whose layout only the kernels need.
       populations: model.size + model.parameters.length + mStep.directions.length + 2 * model.effects + 16,
       estimates: model.size,
+      unsolved_sums: 1,
       segment_sums: this.isSplit ? units.segments * mStep.statistics : 0,
     };
     const traces = plan.keep.traces > 0 ? (this.iterations + 1) * model.size : 0;
@@ -104,6 +109,7 @@ export class SaemRunner implements Runner {
       await this.inference.add(outcome, replicates, estimates);
       failUnlessFinite([outcome.terms.loglik.map((loglik) => (loglik < UNDEFINED_LOGLIK ? Number.NaN : loglik))]);
     }
+    if (model.structure.dynamics) await this.countUnsolved(outcome);
     for (const column of Object.values(outcome.terms)) {
       for (let i = 0; i < batch; i++) if (outcome.status[i] !== 0) column[i] = Number.NaN;
     }
@@ -117,15 +123,25 @@ export class SaemRunner implements Runner {
 
   private failWhereUnbounded({ terms, status, notes }: Required<Outcome>): void {
     const { model } = this.units;
-    const error = model.termAt(model.errorTerms);
-    for (let i = 0; error && i < status.length; i++) {
-      if (status[i] !== 0 || terms[error.name][i] > COLLAPSED * error.value) continue;
-      status[i] = statusCode("likelihood unbounded");
-      notes.set(
-        i,
-        `${error.name} fell to 0. Leave out rows whose response and prediction are both exactly 0, such as those before a dose`,
-      );
+    for (const error of model.responses.flatMap((_, r) => model.termAt(model.errorTerms + 2 * r) ?? [])) {
+      for (let i = 0; i < status.length; i++) {
+        if (status[i] !== 0 || terms[error.name][i] > COLLAPSED * error.value) continue;
+        status[i] = statusCode("likelihood unbounded");
+        notes.set(
+          i,
+          `${error.name} fell to 0. Leave out rows whose response and prediction are both exactly 0, such as those before a dose`,
+        );
+      }
     }
+  }
+
+  private async countUnsolved({ terms, status, notes }: Required<Outcome>): Promise<void> {
+    const sums = new Float32Array(await this.units.workspace.read("unsolved_sums", status.length));
+    terms.failed_solves = Float64Array.from(sums, (sum) => sum / Math.max(this.iterations, 1));
+    const note = `the ODEs could not be solved for over ${100 * NOTABLE_UNSOLVED}% of the proposals, which were rejected, so raise model.steps or keep the parameters in range`;
+    for (const [i, share] of terms.failed_solves.entries())
+      if (share > NOTABLE_UNSOLVED && status[i] === 0)
+        notes.set(i, [note, ...(notes.has(i) ? [notes.get(i)] : [])].join("; "));
   }
 
   private async iterate(batch: number, traced: number, onProgress: (fraction: number) => void): Promise<void> {

@@ -11,15 +11,58 @@ const parameter = z.strictObject({
   covariates: z.record(z.string(), z.union([number, z.record(z.string(), number)])).default({}),
 });
 
-const modelKeys = {
+const error = z.strictObject({
+  additive: positive.optional(),
+  proportional: positive.optional(),
+  exponential: positive.optional(),
+});
+
+const limits = {
+  lloq: number.optional().describe("Responses below this are censored"),
+  uloq: number.optional().describe("Responses above this are censored"),
+};
+
+const response = z.strictObject({
   predict: text,
-  define: z.record(z.string(), text).optional(),
+  error,
+  ...limits,
+  dvid: text.optional().describe("Its code in the data. By default, its place or its name"),
+});
+
+const formulas = z.record(z.string(), text);
+
+/** These say how the data are read or made, so all methods share them. */
+const dataKeys = {
+  ...limits,
+  t0: z
+    .union([number, z.literal("first")])
+    .optional()
+    .describe("When the states have their initial values. By default 0, or a subject's first time if that is earlier"),
+  ties: z
+    .enum(["listed", "dose_first", "observation_first"])
+    .optional()
+    .describe("The order of a dose and an observation at one time"),
+  interpolation: z.enum(["locf", "nocb"]).optional().describe("Whether a covariate holds from its row on, or up to it"),
+};
+
+const modelKeys = {
+  predict: text.optional().describe("The prediction, as a formula"),
+  error: error.optional(),
+  responses: z
+    .record(z.string().min(1), response)
+    .optional()
+    .describe("Several responses, in place of predict and error"),
+  define: formulas.optional().describe("Named formulas"),
+  odes: formulas.optional().describe("Each state's derivative"),
+  initial: formulas.optional().describe("States' initial values. By default, 0"),
+  doses: z
+    .record(z.string(), z.strictObject({ lag: text, bioavailability: text, duration: text, rate: text }).partial())
+    .optional()
+    .describe("What becomes of doses into each state"),
+  solver: z.enum(["auto", "exact", "adaptive"]).optional(),
+  tolerance: z.number().min(1e-6).max(1e-2).optional().describe("The adaptive solver's relative error in a step"),
+  steps: z.int().min(10).max(10_000).optional().describe("The most steps from one dose or row to the next"),
   parameters: z.record(z.string(), parameter),
-  error: z.strictObject({
-    additive: positive.optional(),
-    proportional: positive.optional(),
-    exponential: positive.optional(),
-  }),
   correlations: z.record(z.string(), z.number().gt(-1).lt(1)).optional(),
   fixed: z.array(z.string()).optional(),
 };
@@ -30,7 +73,11 @@ const fitKeys = {
     .strictObject({ type: z.literal("nlme"), ...modelKeys })
     .partial()
     .optional(),
-  start: z.record(z.string(), number).default({}),
+  start: z.record(z.string(), number).default({}).describe("Starting values by term"),
+  censored: z
+    .enum(["likelihood", "omit", "limit", "half"])
+    .default("likelihood")
+    .describe("How censored rows are fitted"),
 };
 
 const saem = z.strictObject({
@@ -60,29 +107,64 @@ const columns = z
   .record(z.string(), z.union([z.array(number).min(1).max(MOST_ROWS_PER_SUBJECT), number, z.string().min(1)]))
   .default({});
 
+const dose = z.strictObject({
+  time: number.default(0),
+  amt: number.min(0),
+  cmt: z.union([z.int(), z.string()]).optional().describe("A state's name or place. By default, the first"),
+  rate: number.min(-2).optional(),
+  dur: positive.optional(),
+  addl: z.int().min(0).default(0).describe("Further doses"),
+  ii: number.min(0).default(0).describe("The time between doses"),
+  ss: z.union([z.boolean(), z.int()]).default(false).describe("Whether it is given at steady state"),
+});
+const doses = z.union([dose, z.array(dose).max(1000)]).optional();
+
+/** The keys of `data` that name a column of NONMEM's convention. By default each is its own name. */
+export const RECORD_KEYS = [
+  "time",
+  "amt",
+  "evid",
+  "mdv",
+  "cmt",
+  "rate",
+  "dur",
+  "addl",
+  "ii",
+  "ss",
+  "cens",
+  "dvid",
+] as const;
+const recordKeys = Object.fromEntries(RECORD_KEYS.map((key) => [key, text.optional()]));
+
 export const nlmeShape = {
-  model: z.strictObject({ type: z.literal("nlme"), ...modelKeys }),
+  model: z.strictObject({ type: z.literal("nlme"), ...modelKeys, ...dataKeys }),
   design: z
     .strictObject({
       subjects: subjects.optional(),
       columns,
-      groups: z.record(z.string(), z.strictObject({ subjects: subjects.optional(), columns })).optional(),
+      doses,
+      groups: z.record(z.string(), z.strictObject({ subjects: subjects.optional(), columns, doses })).optional(),
     })
     .optional(),
   data: z
     .strictObject({
       file: z.string().optional(),
-      subject: text,
-      response: text,
+      subject: text.optional().describe("By default, ID"),
+      response: text.optional().describe("By default, DV or y"),
+      ...(recordKeys as Record<(typeof RECORD_KEYS)[number], z.ZodOptional<typeof text>>),
+      ignore: z.array(text).optional().describe("Columns that have a name of NONMEM's but not its meaning"),
       resample: z.enum(["none", "bootstrap", "simulate"]).default("none"),
     })
     .optional(),
   methods: namedMethods(z.discriminatedUnion("type", [saem, mcmc])),
-  keep: keepSchema(["traces", "subjects", "chains", "autocorrelations"]),
+  keep: keepSchema(["traces", "subjects", "chains", "autocorrelations", "fits", "predictive"]),
 };
 
 export type NlmeSettings = z.infer<z.ZodObject<typeof nlmeShape>> & Common;
 export type ModelSettings = NlmeSettings["model"];
+export type DataSettings = Partial<NonNullable<NlmeSettings["data"]>>;
+export type ResponseSettings = z.infer<typeof response>;
+export type DoseSettings = z.infer<typeof dose>;
 export type ParameterSettings = z.infer<typeof parameter>;
 export type Saem = z.infer<typeof saem>;
 export type Mcmc = z.infer<typeof mcmc>;

@@ -54,8 +54,9 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
 
   const errorWeight = (index: number): number => Math.abs(complete(index, index));
   const isAtBoundary = ({ index }: ModelTerm): boolean => {
+    const additive = index - ((index - model.errorTerms) % 2);
     if (index >= model.errorTerms)
-      return errorWeight(index) < BOUNDARY_SHARE * (errorWeight(model.errorTerms) + errorWeight(model.errorTerms + 1));
+      return errorWeight(index) < BOUNDARY_SHARE * (errorWeight(additive) + errorWeight(additive + 1));
     if (index < model.pairTerms) return fit.shrinkage[index - model.sdTerms] > BOUNDARY_SHRINKAGE;
     const { first, second } = model.pairs[index - model.pairTerms];
     return (

@@ -1,13 +1,15 @@
 /** A model's formulas, as a graph over its transformed parameters and the data's columns. */
 
 import { parseNumber } from "../../data/table.ts";
-import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
+import { SettingError, suggestion } from "../../errors.ts";
 import { build, type Names } from "../../formula/build.ts";
 import { derivative, domain, switches } from "../../formula/calculus.ts";
-import { Graph, type Node, reachable } from "../../formula/graph.ts";
+import { Graph, isNumber, type Node, reachable } from "../../formula/graph.ts";
 import { canonical, type Formula, fail, type Place, parseFormula } from "../../formula/parse.ts";
+import { Dynamics } from "./dynamics.ts";
 import { byCodePoint, type Column, type Frame } from "./frame.ts";
 import type { Transform } from "./links.ts";
+import type { PathOf, Response } from "./responses.ts";
 import type { ModelSettings } from "./schema.ts";
 
 const MOST_DEFINITIONS = 100;
@@ -29,23 +31,27 @@ export class Structure implements Names {
   readonly graph = new Graph();
   /** Each parameter on its natural scale. */
   readonly naturals: Node[];
-  /** The prediction, or its logarithm under exponential error. */
+  /** The prediction of the row's response, or its logarithm under exponential error. */
   readonly value: Node;
   readonly defined: Node;
   readonly gradient: Node[];
-  /** For each parameter: whether the prediction depends on it, and whether it is sure not to jump. */
+  readonly dynamics?: Dynamics;
+  /** For each parameter: whether the prediction depends on it, has a derivative in it, and is sure not to jump. */
   readonly used: boolean[];
+  readonly differentiable: boolean[];
   readonly smooth: boolean[];
   /** A form that seeds are derived from, so it must not change. */
   readonly canonical: unknown;
+  private readonly states: string[];
   private readonly definitions = new Map<string, Formula>();
   private readonly built = new Map<string, Node | "under way">();
 
   constructor(
     settings: ModelSettings,
+    responses: Response[],
     private readonly parameters: { name: string; transform: Transform }[],
     private readonly frame: Frame,
-    pathOf: (key: keyof ModelSettings) => SettingPath,
+    pathOf: PathOf,
   ) {
     const { graph } = this;
     const inputs = parameters.map((_, q) => graph.input(`x[${q}]`));
@@ -60,19 +66,41 @@ export class Structure implements Names {
       this.definitions.set(name, parseFormula(text, path));
     }
 
-    const formula = parseFormula(settings.predict, pathOf("predict"));
-    const prediction = build(graph, formula, this);
-    this.value = settings.error.exponential ? graph.apply("log", prediction) : prediction;
-    const nodes = new Set(reachable([this.value]));
+    this.states = Object.keys(settings.odes ?? {});
+    const taken = this.states.find(
+      (name) => this.definitions.has(name) || parameters.some((each) => each.name === name),
+    );
+    if (taken)
+      throw new SettingError([...pathOf("odes"), taken], `${taken} is already a parameter or a definition.`, "key");
+
+    const formulas = responses.map((response) => parseFormula(response.predict, response.pathOf("predict")));
+    this.value = formulas
+      .map((formula, r) =>
+        responses[r].error.exponential ? graph.apply("log", build(graph, formula, this)) : build(graph, formula, this),
+      )
+      .reduce((others, own, r) =>
+        graph.apply("ifelse", graph.apply("==", graph.input("row[KIND]"), graph.number(r + 1)), own, others),
+      );
+    const dynamics = Dynamics.of(settings, this, inputs, frame, pathOf);
+    this.dynamics = dynamics;
+    const roots = [this.value, ...(dynamics?.formulas ?? [])];
+    const nodes = new Set(reachable(roots));
     if (nodes.size > MOST_OPERATIONS)
-      throw new SettingError(pathOf("predict"), `A model may have ${MOST_OPERATIONS} operations.`);
+      throw new SettingError(responses[0].pathOf("predict"), `A model may have ${MOST_OPERATIONS} operations.`);
     this.defined = domain(graph, this.value);
-    this.gradient = inputs.map((input) => derivative(graph, this.value, input));
-    const deciding = switches(this.value);
+    this.gradient = inputs.map((input, q) => dynamics?.tangent(this.value, q) ?? derivative(graph, this.value, input));
+    const deciding = new Set([...roots.flatMap((root) => [...switches(root)]), ...(dynamics?.timingOfJumps() ?? [])]);
     this.used = inputs.map((input) => nodes.has(input));
+    this.differentiable = inputs.map((input) => roots.some((root) => !isNumber(derivative(graph, root, input), 0)));
     this.smooth = inputs.map((input) => !deciding.has(input));
     const used = [...this.definitions].filter(([name]) => this.built.has(name));
-    this.canonical = [canonical(formula), used.map(([name, definition]) => [name, canonical(definition)])];
+    const [first, ...others] = formulas.map(canonical);
+    const more = [...others, ...(dynamics ? [dynamics.canonical] : [])];
+    this.canonical = [first, used.map(([name, definition]) => [name, canonical(definition)]), ...more];
+  }
+
+  uses(column: Column): boolean {
+    return reachable([this.value]).includes(this.graph.input(columnCode(column)));
   }
 
   valueFor(name: string, at: Place): Node {
@@ -80,6 +108,8 @@ export class Structure implements Names {
     if (parameter >= 0) return this.naturals[parameter];
     const definition = this.definitions.get(name);
     if (definition) return this.define(name, definition, at);
+    if (this.states.includes(name)) return this.graph.input(`y[0][${this.states.indexOf(name)}]`);
+    if (this.isTime(name)) return this.graph.input("time");
     if (name === "pi" && !this.frame.names.includes(name)) return this.graph.number(Math.PI);
     const column = this.column(name, at);
     if (column.labels)
@@ -93,6 +123,15 @@ export class Structure implements Names {
     return this.graph.apply("==", this.graph.input(columnCode(column)), this.graph.number(code));
   }
 
+  /** Under ODEs the time runs between rows, so it is no column. */
+  private isTime(name: string): boolean {
+    const { timeName, dosing, names } = this.frame;
+    return (
+      dosing !== undefined &&
+      (name.toLowerCase() === timeName?.toLowerCase() || (/^(t|time)$/.test(name) && !names.includes(name)))
+    );
+  }
+
   private define(name: string, definition: Formula, at: Place): Node {
     const known = this.built.get(name);
     if (known === "under way") return fail(at, `${name} is defined in terms of itself.`);
@@ -103,7 +142,7 @@ export class Structure implements Names {
   }
 
   private column(name: string, at: Place): Column {
-    const own = [...this.parameters.map((each) => each.name), ...this.definitions.keys()];
+    const own = [...this.parameters.map((each) => each.name), ...this.definitions.keys(), ...this.states];
     // Columns match in any case, so without this `cl` could silently be a column CL and not the parameter.
     const isMisspelt =
       !this.frame.names.includes(name) && own.some((each) => each.toLowerCase() === name.toLowerCase());
@@ -112,7 +151,7 @@ export class Structure implements Names {
       column ??
       fail(
         at,
-        `"${name}" is not a parameter, a definition or a column.${suggestion(name, [...own, ...this.frame.names])}`,
+        `"${name}" is not a parameter, a definition${this.states.length > 0 ? ", a state" : ""} or a column.${suggestion(name, [...own, ...this.frame.names])}`,
       )
     );
   }

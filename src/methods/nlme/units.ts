@@ -4,8 +4,8 @@ import { Workspace } from "../../engine/workspace.ts";
 import { type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { FAULTS } from "./faults.ts";
-import { columnsAt } from "./frame.ts";
-import { constants, modelCode, recordLayout } from "./generate.ts";
+import { rowLength } from "./frame.ts";
+import { constants, courseFiles, modelCode, recordLayout } from "./generate.ts";
 import type { Model } from "./model.ts";
 import { Scales } from "./scales.ts";
 
@@ -42,7 +42,7 @@ export class Units {
     const record = recordLayout(model, frame);
     this.workspace = new Workspace(
       engine,
-      Shader.of(files, modelCode(model, frame) + constants(record) + code),
+      Shader.of([...files, ...courseFiles(model)], modelCode(model, frame) + constants(record) + code),
       dataset.workspace,
     );
     this.scales = new Scales(model);
@@ -52,7 +52,7 @@ export class Units {
     this.tiles = tiles.length;
     this.segments = Math.ceil(this.tiles / segment_tiles);
     this.words = {
-      cells: tile_rows * (columnsAt(frame, "row").length + 1) * engine.lanes,
+      cells: tile_rows * rowLength(frame) * engine.lanes,
       records: this.tiles * record.RECORD_WORDS * engine.lanes,
       faults: 3 * this.segments,
     };

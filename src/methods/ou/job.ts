@@ -1,3 +1,4 @@
+import { quantile } from "../../maths/quantile.ts";
 import { type Columns, countKept, type Job, type Outcome } from "../family.ts";
 import type { Fitter, Keep } from "./fitter.ts";
 import type { OuSettings } from "./schema.ts";
@@ -66,13 +67,7 @@ async function bootstrapBands(fitter: Fitter, { resamples, level }: Bands): Prom
   return curves.map((own): Columns => {
     if (own.length === 0) return {};
     const sorted = Array.from(own[0], (_, point) => Float64Array.from(own, (curve) => curve[point]).sort());
-    const quantiles = (share: number): Float64Array => {
-      const rank = share * (own.length - 1);
-      return Float64Array.from(
-        sorted,
-        (values) => values[Math.floor(rank)] * (1 - (rank % 1)) + values[Math.ceil(rank)] * (rank % 1),
-      );
-    };
+    const quantiles = (share: number): Float64Array => Float64Array.from(sorted, (values) => quantile(values, share));
     return { lower: quantiles((1 - level) / 2), upper: quantiles((1 + level) / 2) };
   });
 }

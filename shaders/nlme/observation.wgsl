@@ -1,0 +1,45 @@
+// The likelihood of one observation, which is exact or censored.
+// Uses nlme/model.wgsl
+
+// The misfit where the likelihood is 0 or has no value, which no sampler accepts.
+const UNDEFINED = 1.0e30;
+
+// With one additive error and no censoring the misfit is a sum of squares, and the error's sd enters once.
+const PLAIN_ERROR = RESPONSES == 1u && !HAS_PROPORTIONAL && !FITS_CENSORING;
+
+// -2 log of its likelihood, less `misfit_constant` where it is exact.
+fn row_misfit(theta: Theta, row: Row, f: Prediction) -> f32 {
+  let residual = row[Y] - f.value;
+  if (PLAIN_ERROR) {
+    let standardised = residual * (1.0 / theta.errors[0].x);
+    return select(UNDEFINED, standardised * standardised, f.defined);
+  }
+  let parts = variance_parts(error_of(theta, row), f.value);
+  let variance = parts.x + parts.y;
+  var misfit = residual * residual / variance + log(variance);
+  if (FITS_CENSORING && row[CENSORING] != 0.0) { misfit = -2.0 * log_pnorm(row[CENSORING] * residual / sqrt(variance)); }
+  return select(UNDEFINED, misfit, f.defined && variance > 1e-37);
+}
+
+fn misfit_constant(theta: Theta) -> f32 {
+  return log(2.0 * PI) + select(0.0, 2.0 * log(theta.errors[0].x), PLAIN_ERROR);
+}
+
+// In terms of the standardised residual r, the log-likelihood is g(r) - exact × log sd.
+struct Shape {
+  exact: f32,
+  // -g'(r) and -g''(r)
+  pull: f32,
+  bend: f32,
+}
+
+fn shape_at(row: Row, r: f32) -> Shape {
+  var shape = Shape(1.0, r, 1.0);
+  if (FITS_CENSORING && row[CENSORING] != 0.0) {
+    let z = row[CENSORING] * r;
+    let ratio = inverse_mills_ratio(z);
+    // Far out, z + ratio cancels.
+    shape = Shape(0.0, -row[CENSORING] * ratio, select(clamp(ratio * (z + ratio), 0.0, 1.0), 1.0, z < -30.0));
+  }
+  return shape;
+}

@@ -1,0 +1,47 @@
+// What a fitted model says of one replicate's own rows, for plots of fits and residuals and for a predictive check.
+// Uses nlme/individuals.wgsl
+
+struct Described {
+  // Its place in the batch.
+  replicate: u32,
+  rows: u32,
+}
+
+@group(0) @binding(29) var<uniform> described: Described;
+// Where each subject's rows start, and then where the last one's end.
+@group(0) @binding(30) var<storage, read> first_rows: array<u32>;
+// A value for each row, in each layer.
+@group(0) @binding(31) var<storage, read_write> layers: array<f32>;
+
+// The layers: the prediction with no effects, that at the mode, the standardised residual there, and then responses
+// simulated from the estimates.
+const TYPICAL = 0u;
+const RESIDUAL = 2u;
+// A row whose prediction is undefined.
+const NO_PREDICTION = -3.0e38;
+
+@compute @workgroup_size(W)
+fn describe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let layer = group.y;
+  let theta = theta_of(populations[described.replicate]);
+  let span = tiles_of(group.x);
+  for (var tile = span.x; tile < span.y; tile++) {
+    let pi = conditional_of(unit_at(described.replicate, tile, lane), theta, prior_of(theta));
+    if (pi.unit.chain > 0u || pi.unit.weight == 0.0) { continue; }
+    var stream = open_stream(key, PREDICTIVE, replicates[described.replicate], pi.unit.subject, layer);
+    var u = plus(Effects(), f32(layer != TYPICAL), load_effects(pi.unit.record, MODE_AT));
+    if (layer > RESIDUAL) { u = product(pi.prior.factor, draw_noises(&stream)[0]); }
+
+    var course = course_at(pi, u);
+    let first = first_rows[pi.unit.subject];
+    for (var j = 0u; j < first_rows[pi.unit.subject + 1u] - first; j++) {
+      let row = row_at(pi.unit.first_cell, j);
+      let f = next_prediction(&course, j, row, VALUE);
+      let parts = variance_parts(error_of(theta, row), f.value);
+      var value = select(f.value, exp(f.value), is_logged(row));
+      if (layer == RESIDUAL) { value = (row[Y] - f.value) / sqrt(parts.x + parts.y); }
+      if (layer > RESIDUAL) { value = response_about(theta, row, f.value, &stream); }
+      layers[layer * described.rows + first + j] = select(NO_PREDICTION, value, f.defined && is_finite(value));
+    }
+  }
+}

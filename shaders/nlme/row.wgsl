@@ -1,0 +1,30 @@
+// One row of a subject's data: the ROW_COLUMNS columns that formulas use, and then the fields below, which
+// src/methods/nlme/frame.ts lists in the same order. Only the first ROW_LENGTH values are stored.
+
+const Y = ROW_COLUMNS;
+// Which response is observed, from 1, or 0 for none.
+const KIND = Y + 1u;
+// 1 where the response is known only to lie below Y, and -1 above.
+const CENSORING = Y + 2u;
+// Since the subject's first row or its last reset, which keeps small gaps exact, and as the data have it.
+const TIME = Y + 3u;
+const CLOCK = Y + 4u;
+// 1 where the states start afresh.
+const RESETS = Y + 5u;
+// A dose, and the state that it enters, from 0.
+const AMOUNT = Y + 6u;
+const TARGET = Y + 7u;
+// An infusion has a rate or a duration. A negative rate says that the model gives one.
+const RATE = Y + 8u;
+const DURATION = Y + 9u;
+// At steady state, the time between the doses that came before. Otherwise 0.
+const INTERVAL = Y + 10u;
+
+alias Row = array<f32, INTERVAL + 1u>;
+
+// Without a stored KIND, every row is an observation of the one response.
+const HAS_KINDS = ROW_LENGTH > KIND;
+
+fn is_response(row: Row, response: u32) -> bool {
+  return RESPONSES == 1u || row[KIND] == f32(response + 1u);
+}

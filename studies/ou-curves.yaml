@@ -11,5 +11,5 @@ sweep:
   model.effect:
     - gamma(shape = 1.5, scale = 0.25)
     - 0.4 * gamma(shape = 3, scale = 0.08) + 0.6 * gamma(shape = 30, scale = 0.035)
-keep: { curves: 25 }
+keep: { curves: 25, criterion: 1, paths: 1 }
 grid: { from: -0.25, to: 2, points: 226 }

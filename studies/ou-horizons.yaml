@@ -3,14 +3,13 @@
 name: ou-horizons
 seed: 2014
 model: { type: ou, sigma: 0.0135, alpha: 0.039, effect: "gamma(shape = 1.5, scale = 0.25)" }
+design: { subjects: 240 }
 methods:
   adaptive: { type: deconvolution }
   oracle: { type: deconvolution, select: oracle }
   comte: { type: comte, delta: 0.3 }
   auto: { type: auto }
 sweep:
-  design:
-    - { subjects: 240, horizon: 0.3, step: 0.00015 }
-    - { subjects: 240, horizon: 10, step: 0.005 }
-    - { subjects: 240, horizon: 100, step: 0.05 }
-    - { subjects: 240, horizon: 300, step: 0.15 }
+  zip:
+    design.horizon: [0.3, 10, 100, 300]
+    design.step: [0.00015, 0.005, 0.05, 0.15]

@@ -20,7 +20,7 @@ fn arrange(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         row[KIND] = 0.0;
         for (var field = RESETS; field <= INTERVAL; field++) { row[field] = 0.0; }
       }
-      exact += f32(select(j < source.rows, row[KIND] > 0.0 && row[CENSORING] == 0.0, HAS_KINDS));
+      exact += f32(select((j < source.rows), row[KIND] > 0.0 && row[CENSORING] == 0.0, HAS_KINDS));
       for (var c = 0u; c < ROW_LENGTH; c++) { cells[unit.first_cell + j * ROW_WORDS + c * W] = row[c]; }
     }
     store(unit.record, ROWS_AT, exact);

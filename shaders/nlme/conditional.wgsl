@@ -31,7 +31,7 @@ fn course_at(pi: Conditional, u: Effects) -> Course {
 
 // `place` is the row's index.
 fn is_observed(pi: Conditional, row: Row, place: f32) -> bool {
-  return select(place < pi.rows, row[KIND] > 0.0, HAS_KINDS);
+  return select((place < pi.rows), row[KIND] > 0.0, HAS_KINDS);
 }
 
 // -2 log p(y | u), less `misfit_constant` for each of `rows`.

@@ -13,9 +13,8 @@ const STAGE_WEIGHTS = array(
 // The fifth order's weights less the fourth's.
 const ERROR_STAGE_WEIGHTS = array(71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1920.0, -17253.0 / 339200.0, 22.0 / 525.0, -1.0 / 40.0);
 
-// Sensitivities may err this many times as much as states: in a step, and in the approach to a steady state.
-const STEP_SLACK = 30.0;
-const CYCLE_SLACK = 3.0;
+// Sensitivities may err this many times as much as states.
+const SLACK = 4.0;
 
 // The sizes below which errors are taken as absolute. They come from the solution itself, since units are unknown.
 fn floors_of(course: ptr<function, Course>) -> array<f32, N> {
@@ -30,7 +29,7 @@ fn floors_of(course: ptr<function, Course>) -> array<f32, N> {
 }
 
 // The largest entry of `error`, as a share of what TOLERANCE allows in a step from the course's state to y.
-fn error_share(course: ptr<function, Course>, y: State, error: State, slack: f32, orders: u32) -> f32 {
+fn error_share(course: ptr<function, Course>, y: State, error: State, orders: u32) -> f32 {
   let floors = floors_of(course);
   var share = 0.0;
   var total = 0.0;
@@ -41,7 +40,7 @@ fn error_share(course: ptr<function, Course>, y: State, error: State, slack: f32
     // A state at rest lets steps grow until its sensitivities are unstable, unless they too are watched.
     for (var d = 1u; d < orders; d++) {
       let scale = (*course).scales[d - 1u];
-      share = max(share, scale * abs(error[d][i]) / (slack * (size + scale * abs(y[d][i]))));
+      share = max(share, scale * abs(error[d][i]) / (SLACK * (size + scale * abs(y[d][i]))));
     }
   }
   return select(1e6, share * (1.0 / TOLERANCE), is_finite(share + total));
@@ -68,7 +67,7 @@ fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u
     var error = State();
     for (var k = 0u; k < 7u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
     // A stage that leaves a formula's domain is a sign of too long a step.
-    let share = select(1e6, error_share(course, y, state_plus(State(), h, error, orders), STEP_SLACK, orders), is_inside);
+    let share = select(1e6, error_share(course, y, state_plus(State(), h, error, orders), orders), is_inside);
     let next = h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0);
     // A step that was cut short to end the span says little about the next.
     (*course).step = select(next, max(next, min((*course).step, 5.0 * h)), is_last & (share <= 0.3));
@@ -89,6 +88,6 @@ fn unsteady_state(initial: State) -> State {
 // Cycles approach the steady state geometrically, so the last two changes tell how far it still is.
 fn settle(course: ptr<function, Course>, before: State, interval: f32, change: ptr<function, f32>, orders: u32) -> bool {
   let earlier = *change;
-  *change = error_share(course, before, state_plus((*course).state, -1.0, before, orders), CYCLE_SLACK, orders);
+  *change = error_share(course, before, state_plus((*course).state, -1.0, before, orders), orders);
   return *change < 0.01 || *change < 1.0 - *change / earlier;
 }

@@ -63,6 +63,11 @@ export function parseArrow(bytes: Uint8Array, file: string, digest: string, mebi
     if (error instanceof InputError) throw error;
     throw new InputError(`${file} is not an Arrow or Feather version 2 file: ${(error as Error).message}`);
   }
+  // apache-arrow 21 loses its place in a compressed file that has string views.
+  if (room < mebibytes * 2 ** 20 && table.schema.fields.some(({ type }) => /View/.test(`${type}`)))
+    throw new InputError(
+      `${file} is compressed and has string views, as polars writes them. Save it with compression="uncompressed".`,
+    );
   if (table.numRows === 0) throw new InputError(`${file} has no rows, or is not an Arrow file.`);
   if (table.numRows * table.numCols > MOST_CELLS) throw tooManyCells(file);
 

@@ -7,9 +7,9 @@ import { formatTable, padded, printable, rounded } from "./text.ts";
 
 export type SummaryFormat = "text" | "markdown" | "latex" | "csv" | "json";
 
-export const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
+const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
 
-const legendOf = ({ isSingle, columns }: Pivot): string[] =>
+export const legendOf = ({ isSingle, columns }: Pivot): string[] =>
   isSingle ? [] : [LEGEND + (columns.some(({ against }) => against !== undefined) ? " Differences are paired." : "")];
 
 const escapeMarkdown = (text: string): string =>

@@ -76,21 +76,24 @@ export function measuresOf(term: Term, values: Values): Measure[] {
   return [...measures, median(estimates)];
 }
 
-export const proportion = (measure: string, value: number, n: number): Measure => ({
-  ...{ measure, value, n },
-  mcse: Math.sqrt((value * (1 - value)) / n),
-});
+/** From the mean of n zeros and ones. */
+export function proportion(measure: string, mean: number, n: number): Measure {
+  const value = Math.round(mean * n) / n;
+  return { measure, value, mcse: Math.sqrt((value * (1 - value)) / n), n };
+}
 
 /** A measure of one method less that of another, over the replicates that both have. Undefined for a median. */
 export function pairedDifference(measure: string, ...sides: [Term, Values][]): Measure | undefined {
   const [a, b] = sides.map(([term, values]) => averageOf(measure, term, values));
   if (!a || !b) return undefined;
   const length = Math.min(...sides.map(([, { estimates }]) => estimates.length));
-  const [[valueA, slopeA], [valueB, slopeB]] = [a, b].map(({ at, isRoot }) => {
-    const { mean } = moments((i) => (Number.isFinite(a.at(i) + b.at(i)) ? at(i) : Number.NaN), length);
+  const [x, y] = [a, b].map(({ at }) => new Float64Array(length).map((_, i) => at(i)));
+  const [[valueA, slopeA], [valueB, slopeB]] = [a, b].map(({ isRoot }, side) => {
+    const own = side === 0 ? x : y;
+    const { mean } = moments((i) => (Number.isFinite(x[i] + y[i]) ? own[i] : Number.NaN), length);
     return isRoot ? [Math.sqrt(mean), mean > 0 ? 0.5 / Math.sqrt(mean) : 0] : [mean, 1];
   });
-  const { sd, n } = moments((i) => slopeA * a.at(i) - slopeB * b.at(i), length);
+  const { sd, n } = moments((i) => slopeA * x[i] - slopeB * y[i], length);
   return { measure, value: valueA - valueB, mcse: sd / Math.sqrt(n), n };
 }
 

@@ -4,7 +4,7 @@ import type { Term } from "../methods/family.ts";
 import type { Until } from "../study/schema.ts";
 import { methodsFor, termOf } from "../study/targets.ts";
 import type { StoredMethod, StoredScenario } from "./manifest.ts";
-import { type Measure, measuresOf, proportion } from "./measures.ts";
+import { type Measure, measuresOf } from "./measures.ts";
 import { Rows } from "./rows.ts";
 import type { Store } from "./store.ts";
 
@@ -36,8 +36,9 @@ function isPrecise(until: Until, method: StoredMethod, rows: Rows): boolean {
   return found !== undefined && meetsTarget(until, found);
 }
 
-export function meetsTarget({ mcse: target, relative }: Until, { measure, value, mcse, n }: Measure): boolean {
+function meetsTarget({ mcse: target, relative }: Until, { measure, value, mcse, n }: Measure): boolean {
   // A coverage of 100% so far has an error of 0, so two hits and two misses are added (Agresti and Coull 1998).
-  const error = measure === "coverage" ? proportion(measure, (value * n + 2) / (n + 4), n).mcse : mcse;
+  const adjusted = (value * n + 2) / (n + 4);
+  const error = measure === "coverage" ? Math.sqrt((adjusted * (1 - adjusted)) / n) : mcse;
   return Math.max(error, mcse) <= target * (relative ? Math.abs(value) : 1);
 }

@@ -14,6 +14,10 @@ export function jsonSchema(): object {
     const { $schema: _, ...schema } = z.toJSONSchema(z.strictObject({ ...COMMON, ...shape }), {
       io: "input",
       target: "draft-7",
+      // A sweep may give any key but a type.
+      override({ jsonSchema: each }) {
+        if (each.required) each.required = each.required.filter((key) => key === "type");
+      },
     });
     const isChosen = {
       required: ["model"],

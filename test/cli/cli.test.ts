@@ -1,15 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { withError } from "../../src/cli/format.ts";
+import { withError } from "../../src/report/text.ts";
+import { ranef } from "../support/command.ts";
 import { hasGpu } from "../support/engines.ts";
-import { column, hasShared, newFolder, ROOT, readRows, sharedData, where, writeFile } from "../support/studies.ts";
-
-function ranef(...args) {
-  const cwd = newFolder();
-  return { cwd, ...spawnSync(process.execPath, [join(ROOT, "dist/ranef.js"), ...args], { cwd, encoding: "utf8" }) };
-}
+import { column, hasShared, ROOT, readRows, sharedData, where, writeFile } from "../support/studies.ts";
 
 const study = (name) => join(ROOT, "studies", name);
 
@@ -20,7 +15,7 @@ test("run prints the summary on standard output, says the rest on standard error
     term: "ise",
     measure: "mean",
   });
-  expect(stdout).toMatch(/^model\.effect +method +MISE/);
+  expect(stdout).toMatch(/^MISE\nmodel\.effect +adaptive +oracle +oracle − adaptive +n/);
   expect(stdout).toContain(withError(value, mcse));
   expect(stderr).toMatch(/^ou-mise: 2 scenarios on the [cg]pu engine/m);
   expect(readRows(join(cwd, "results/ou-mise/replicates.arrow"))).toHaveLength(400);
@@ -44,10 +39,10 @@ test("95% intervals cover in the shipped study of 200 subjects", () => {
 
 describe.skipIf(!hasShared)("--data", () => {
   test.each([
-    ["ou-neuronal.yaml", "neuronal.csv.gz", /adaptive .* m 41\.903, s 148\.15, tau 0\.08/],
+    ["ou-neuronal.yaml", "neuronal.csv.gz", /^m +41\.903\ns +148\.15\ntau +0\.08/m],
     ["wheat.yaml", "yield.csv", /beta_Xmax_soil.nitrogen +-1\.[12]/],
     ["wheat-convergence.yaml", "yield.csv", /Ymax +9\.2/],
-    ["wheat-samplers.yaml", "yield.csv", /mjsd_Ymax +0\.04/],
+    ["wheat-samplers.yaml", "yield.csv", /mjsd_Ymax .* 0\.04\d*$/m],
     ["theophylline.yaml", "theo.csv", /CL +2\.7/],
   ])("%s fits %s", (name, file, expected) => {
     expect(
@@ -82,14 +77,4 @@ test.each([
   const { cwd, status, stdout, stderr } = ranef(...args);
   expect({ status, stdout, files: readdirSync(cwd) }).toEqual({ status: 2, stdout: "", files: [] });
   expect(stderr).toMatch(message);
-});
-
-test.each([
-  [0.058851, 0.00052, "0.05885 (0.00052)"],
-  [190.222, 10.34, "190 (10)"],
-  [-8.7143e-5, 5.65e-7, "-8.714e-5 (0.057e-5)"],
-  [20.951312, 0, "20.951"],
-  [Number.NaN, Number.NaN, "-"],
-])("%d with an error of %d is printed as %s", (value, mcse, text) => {
-  expect(withError(value, mcse)).toBe(text);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { hasGpu, useEngine } from "../support/engines.ts";
-import { dot, generator, normalDensity, sequence, simpson, sum } from "../support/statistics.ts";
+import { dot, generator, normalDensity, pnorm, sequence, sum } from "../support/statistics.ts";
 import { run, writeRows } from "../support/studies.ts";
 import { byNormalLaw, byQuadrature, expectExactFit } from "./likelihood.ts";
 
@@ -88,14 +88,6 @@ describe("one random effect, against quadrature", () => {
     );
   });
 
-  const GRID = sequence(4001, (i) => simpson(normalDensity, -10, -10 + i / 200, 400));
-  const pnorm = (x) => {
-    // Hermite's cubic between the table's entries.
-    const position = Math.min(Math.max((x + 10) * 200, 0), 3999);
-    const [i, t] = [Math.floor(position), position % 1];
-    const [a, b] = [i, i + 1].map((j) => normalDensity(j / 200 - 10) / 200);
-    return GRID[i] + (GRID[i + 1] - GRID[i]) * t * t * (3 - 2 * t) + t * (1 - t) * (a * (1 - t) - b * t);
-  };
   const inverted = (rising) => (p) => sequence(60).reduce((x, i) => x + (rising(x) < p ? 1 : -1) * 2 ** (2 - i), 0);
 
   test.each([

@@ -79,7 +79,9 @@ function expectAgreement(found, { y, slopes }) {
   expect(found.y).toHaveLength(y.length);
   expect(largest(y.map((value, i) => Math.abs(found.y[i] - value) / (value || 1e-30)))).toBeLessThan(1e-3);
   for (const [name, expected] of Object.entries(slopes)) {
-    const gaps = expected.map((slope, i) => Math.abs(found.slopes[name][i] - slope) / (Math.abs(slope) + y[i] || 1e-30));
+    const gaps = expected.map(
+      (slope, i) => Math.abs(found.slopes[name][i] - slope) / (Math.abs(slope) + y[i] || 1e-30),
+    );
     expect(largest(gaps), `the derivative in ${name}`).toBeLessThan(3e-3);
   }
 }

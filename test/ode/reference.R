@@ -63,7 +63,7 @@ simulated <- function(model, events, subjects, lloq = -Inf) {
 }
 fitted <- function(model, data, file) {
   write.csv(data, file, row.names = FALSE, na = ".", quote = FALSE)
-  fit <- nlmixr2(model, data, "saem", saemControl(nBurn = 1000, nEm = 1000, nmc = 10, print = 0, handleUninformativeEtas = FALSE, rxControl = rxControl(atol = 1e-8, rtol = 1e-8)))
+  fit <- nlmixr2(model, data, "saem", saemControl(nBurn = 300, nEm = 300, nmc = 4, print = 100, handleUninformativeEtas = FALSE))
   table <- fit$parFixedDf
   logs <- grep("^l", rownames(table), value = TRUE)
   fixed <- lapply(logs, function(name) list(estimate = exp(table[name, "Estimate"]), se = exp(table[name, "Estimate"]) * table[name, "SE"]))

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runStudy } from "../../src/run/run-study.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
 import { expectMean, largest, largestGap, mean, normalDensity, sd, sequence, sum } from "../support/statistics.ts";
 import {
@@ -10,6 +9,7 @@ import {
   readRows,
   reference,
   run,
+  runInto,
   sharedData,
   studyOf,
   where,
@@ -185,11 +185,7 @@ describe("an estimate as the effect of another study", () => {
   const out = newFolder();
   const effect = (method) => ({ file: join(out, "curves.arrow"), method });
   const first = () =>
-    runStudy(
-      studyOf(realStudy({ methods: { auto: DENSITIES.auto, raw: { type: "deconvolution" } } })),
-      cpu.engine,
-      out,
-    );
+    runInto(out, cpu.engine, realStudy({ methods: { auto: DENSITIES.auto, raw: { type: "deconvolution" } } }));
 
   test("gives effects with the estimate's mean and sd", async () => {
     await first();

@@ -80,10 +80,9 @@ test.each([
 });
 
 test("a sweep crosses its lists with the last fastest, and reaches defaults and keys that hold a dot", () => {
-  const { scenarios, axes } = studyOf(`${NLME}sweep:
+  const { scenarios } = studyOf(`${NLME}sweep:
   model.parameters.Xmax.covariates.soil.nitrogen: [0, -1]
   methods.fit.chains: [1, 2, 3]`);
-  expect(axes[0].path).toEqual(["model", "parameters", "Xmax", "covariates", "soil.nitrogen"]);
   expect(scenarios.map(({ levels }) => levels.join(""))).toEqual(["00", "01", "02", "10", "11", "12"]);
   expect(scenarios.map(({ plan }) => plan.methods[0].terms.find(({ name }) => name.startsWith("beta")).truth)).toEqual([
     0, 0, 0, -1, -1, -1,

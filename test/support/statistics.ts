@@ -65,3 +65,15 @@ export function invert(matrix) {
 }
 
 export const dot = (a, b) => sum(a.map((value, i) => value * b[i]));
+
+const SLOPES = sequence(4001, (i) => normalDensity(i / 200 - 10) / 200);
+const GRID = [0];
+for (let i = 0; i < 4000; i++) GRID.push(GRID[i] + simpson(normalDensity, i / 200 - 10, (i + 1) / 200 - 10, 4));
+
+/** By Hermite's cubic between the entries of a table. */
+export function pnorm(x) {
+  const position = Math.min(Math.max((x + 10) * 200, 0), 3999);
+  const i = Math.floor(position);
+  const t = position - i;
+  return GRID[i] + (GRID[i + 1] - GRID[i]) * t * t * (3 - 2 * t) + t * (1 - t) * (SLOPES[i] * (1 - t) - SLOPES[i + 1] * t);
+}

@@ -98,6 +98,11 @@ export class Dynamics {
 
     const dosed = new Set([...dosing.targets.values()].flatMap((targets) => [...targets]));
     this.checkDoses(settings, frame, dosing, dosed, pathOf);
+    const idle = dosing.hasDoses ? [] : this.idleStates();
+    if (idle.length > 0) {
+      const remedy = "Give the design doses, or name the file's column of amounts as data.amt, or give initial values.";
+      throw new SettingError(pathOf("odes"), `With no dose, ${idle.join(" and ")} would always be 0. ${remedy}`, "key");
+    }
     const isModelled = (i: number): boolean => !isNumber(byState[2][i], 0) || !isNumber(byState[3][i], 0);
     const infused = states.map((_, i) => Boolean(dosing.targets.get(1)?.has(i)) || isModelled(i));
     const obstacle = this.obstacleToExactness();
@@ -241,8 +246,18 @@ export class Dynamics {
     return reaches;
   }
 
-  private vanishesAtZero(root: Node): boolean {
-    const zeros = new Set(this.inputs);
+  /** The states that start at 0, and that nothing but a dose could move. */
+  private idleStates(): string[] {
+    let idle = [...this.states.keys()].filter((i) => isNumber(this.initial[i], 0));
+    for (const _ of this.states) {
+      const zeros = idle.map((i) => this.inputs[i]);
+      idle = idle.filter((i) => this.vanishesAtZero(this.rates[i], zeros));
+    }
+    return idle.map((i) => this.states[i]);
+  }
+
+  private vanishesAtZero(root: Node, inputs = this.inputs): boolean {
+    const zeros = new Set(inputs);
     for (const node of reachable([root])) {
       const [a, b] = node.args.map((arg) => zeros.has(arg));
       const rules: Record<string, boolean> = {

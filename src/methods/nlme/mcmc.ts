@@ -1,3 +1,4 @@
+import { LINKS } from "../../maths/links.ts";
 import { quantile } from "../../maths/quantile.ts";
 import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
@@ -136,7 +137,7 @@ export class McmcRunner implements Runner {
           values[
             ((Math.floor(subject / lanes) * model.effects + index) * draws + number - 1) * lanes + (subject % lanes)
           ];
-        return model.parameters[index].transform.inverse(means[subject] + this.sds[index] * u);
+        return LINKS[model.parameters[index].transform.scale].inverse(means[subject] + this.sds[index] * u);
       });
       return [name, column];
     });

@@ -37,7 +37,10 @@ export class Scales {
         if (owner === index && j !== owner)
           for (let i = 0; i < column.length; i++) column[i] -= rows[i * size + j] * centres[j];
       }
-      return [name, index < model.parameters.length ? column.map(model.parameters[index].transform.inverse) : column];
+      return [
+        name,
+        index < model.parameters.length ? column.map(LINKS[model.parameters[index].transform.scale].inverse) : column,
+      ];
     });
     return Object.fromEntries(columns);
   }

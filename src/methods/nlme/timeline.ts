@@ -114,15 +114,18 @@ export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>>
 export interface Dosing {
   /** The states that doses enter, by their code for the rate: 0 for a bolus, 1 for an infusion, or a negative one. */
   targets: Map<number, Set<number>>;
+  /** Whether any row is a dose, even of 0. */
+  hasDoses: boolean;
   hasSteadyState: boolean;
   /** States that get a dose at the very time of an observation, where programs disagree on which comes first. */
   tied: Set<number>;
 }
 
 export function dosingOf(timelines: Entry[][], isListed: boolean): Dosing {
-  const dosing: Dosing = { targets: new Map(), hasSteadyState: false, tied: new Set() };
+  const dosing: Dosing = { targets: new Map(), hasDoses: false, hasSteadyState: false, tied: new Set() };
   for (const entries of timelines) {
     for (const [i, { dose, time, isImplied }] of entries.entries()) {
+      dosing.hasDoses ||= dose !== undefined;
       if (!dose?.amt) continue;
       const code = dose.rate < 0 ? dose.rate : Number(dose.rate + dose.dur > 0);
       dosing.targets.set(code, (dosing.targets.get(code) ?? new Set()).add(dose.cmt - 1));

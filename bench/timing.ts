@@ -1,18 +1,32 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Engine } from "../src/engine/engine.ts";
-import { runStudy } from "../src/run/run-study.ts";
+import { formatTable } from "../src/report/text.ts";
+import { type Run, runStudy } from "../src/run/run-study.ts";
 import { MOST_REPLICATES } from "../src/study/schema.ts";
 import { parseStudy } from "../src/study/study.ts";
 
 export const ROOT = resolve(import.meta.dirname, "..");
+export const SHARED = resolve(process.env.SHARED ?? join(ROOT, "../shared"));
 /** A run this long keeps any device full. */
 const RUN_SECONDS = 2;
 
-async function secondsFor(action: (out: string) => unknown): Promise<number> {
-  const out = mkdtempSync(join(tmpdir(), "ranef-bench-"));
+const scratch = mkdtempSync(join(tmpdir(), "ranef-bench-"));
+process.once("exit", () => rmSync(scratch, { recursive: true }));
+
+export const newFolder = (): string => mkdtempSync(join(scratch, "case-"));
+
+export const workload = (name: string): string => readFileSync(join(ROOT, "bench/workloads", `${name}.yaml`), "utf8");
+
+export const rounded = (value: number): string =>
+  Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 6 });
+
+export const print = (head: string[], rows: string[][]): void => console.log(`\n${formatTable(head, rows, 1)}`);
+
+export async function secondsFor(action: (out: string) => unknown): Promise<number> {
+  const out = newFolder();
   const begun = performance.now();
   await action(out);
   const seconds = (performance.now() - begun) / 1000;
@@ -20,26 +34,48 @@ async function secondsFor(action: (out: string) => unknown): Promise<number> {
   return seconds;
 }
 
-async function medianOfThree(action: (out: string) => unknown): Promise<number> {
-  const seconds = [await secondsFor(action), await secondsFor(action), await secondsFor(action)];
-  return seconds.sort((a, b) => a - b)[1];
+export async function medianOf(runs: number, action: (out: string) => unknown): Promise<number> {
+  const seconds: number[] = [];
+  while (seconds.length < runs) seconds.push(await secondsFor(action));
+  return seconds.sort((a, b) => a - b)[runs >> 1];
 }
 
-/** Warm replicates per second, from the study's text to its Arrow files on disk. */
-export async function throughput(engine: Engine, study: string): Promise<number> {
-  const running = (replicates: number) => (out: string) =>
-    runStudy(parseStudy(study, "bench.yaml", { replicates }), { name: engine.name, open: async () => engine }, out);
-  let replicates = 2;
-  await secondsFor(running(replicates));
-  for (let seconds = 0; seconds < RUN_SECONDS / 4 && replicates < MOST_REPLICATES; ) {
+/** From a study's text to its Arrow files on disk. */
+export const runText = (engine: Engine, study: string, out: string, replicates?: number): Promise<Run> =>
+  runStudy(parseStudy(study, "bench.yaml", { replicates }), { name: engine.name, open: async () => engine }, out);
+
+/** Warm replicates per second. */
+export async function throughput(engine: Engine, study: string, runs = 3): Promise<number> {
+  const running = (replicates: number) => (out: string) => runText(engine, study, out, replicates);
+  const unit = engine.name === "cpu" ? engine.concurrency : 1;
+  await secondsFor(running(1));
+  let [replicates, seconds] = [unit, await secondsFor(running(unit))];
+  while (seconds < RUN_SECONDS / 2 && replicates < MOST_REPLICATES) {
+    replicates = Math.min(unit * Math.ceil((replicates / unit) * Math.min(RUN_SECONDS / seconds, 16)), MOST_REPLICATES);
     seconds = await secondsFor(running(replicates));
-    replicates = Math.min(Math.ceil(replicates * Math.min(RUN_SECONDS / seconds, 16)), MOST_REPLICATES);
   }
-  return replicates / (await medianOfThree(running(replicates)));
+  return replicates / (runs === 1 ? seconds : await medianOf(runs, running(replicates)));
 }
 
-/** Seconds for `ranef run`, from the start of its process to its end. */
-export function commandSeconds(study: string, engine: string): Promise<number> {
-  const command = [join(ROOT, "dist/ranef.js"), "run", join(ROOT, "studies", study), "--engine", engine, "--out"];
-  return medianOfThree((out) => execFileSync(process.execPath, [...command, out], { stdio: "ignore" }));
+const REPORTS_MEMORY =
+  'data:text/javascript,process.on("exit",()=>process.stdout.write("\\n"+process.resourceUsage().maxRSS))';
+
+/** Runs the command, from the start of its process to its end. */
+export function command(
+  args: string[],
+  env: Record<string, string> = {},
+): { seconds: number; mebibytes: number; stdout: string } {
+  const begun = performance.now();
+  const options = { encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 30, env: { ...process.env, ...env } } as const;
+  const printed = execFileSync(
+    process.execPath,
+    ["--import", REPORTS_MEMORY, join(ROOT, "dist/ranef.js"), ...args],
+    options,
+  );
+  const end = printed.lastIndexOf("\n");
+  return {
+    seconds: (performance.now() - begun) / 1000,
+    mebibytes: Number(printed.slice(end)) / 1024,
+    stdout: printed.slice(0, end),
+  };
 }

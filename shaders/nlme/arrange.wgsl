@@ -12,8 +12,10 @@ fn arrange(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     let subject = subjects[group.y * shape.subjects + unit.subject];
     let source = sources[subject.source];
     for (var c = 0u; c < SUBJECT_COLUMNS; c++) { store(unit.record, COLUMNS_AT + c, subject.columns[c]); }
+    let tile_rows = u32(max_over_lanes(lane, f32(source.rows)));
+    records[unit.record + TILE_ROWS_AT * W] = tile_rows;
     var exact = 0.0;
-    for (var j = 0u; j < unit.tile_rows; j++) {
+    for (var j = 0u; j < tile_rows; j++) {
       // Filler rows repeat the last real one, but neither observe nor dose.
       var row = as_fitted(observed_row(group.y, source.first_row + min(j, source.rows - 1u)));
       if (j >= source.rows) {

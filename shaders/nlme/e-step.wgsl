@@ -72,15 +72,15 @@ fn sample(pi: Conditional, chain: ptr<function, Chain>, population: Population) 
   var accepted = array<f32, P + 1u>();
   if (SAMPLER_IS_WALK) {
     let draws = draw_noises(&(*chain).stream);
-    for (var i = 0u; i < 2u; i++) { prior_step(pi, chain, draws[i]); }
+    for (var i = 0u; i < proposals(2u); i++) { prior_step(pi, chain, draws[i]); }
     let singles = draw_noises(&(*chain).stream);
-    for (var i = 0u; i < 2u; i++) {
+    for (var i = 0u; i < proposals(2u); i++) {
       let moved = component_steps(pi, chain, scaled(population.steps, singles[i]));
       for (var p = 0u; p < P; p++) { accepted[p] += 0.5 * moved[p]; }
     }
     let blocks = draw_noises(&(*chain).stream);
     let block_steps = plus(Effects(), population.block_step, population.steps);
-    for (var i = 0u; i < 2u; i++) { accepted[P] += 0.5 * walk_step(pi, chain, scaled(block_steps, blocks[i])); }
+    for (var i = 0u; i < proposals(2u); i++) { accepted[P] += 0.5 * walk_step(pi, chain, scaled(block_steps, blocks[i])); }
     return accepted;
   }
 
@@ -96,14 +96,14 @@ fn sample(pi: Conditional, chain: ptr<function, Chain>, population: Population) 
   if (SAMPLER_IS_LAPLACE) {
     // The mode moves little in one iteration, so a few passes from the last one keep up with it.
     let laplace = approximate(pi, load_effects(record, MODE_AT), 3u, 0.05);
-    for (var i = 0u; i < 2u; i++) { laplace_step(pi, chain, laplace, noises[i]); }
+    for (var i = 0u; i < proposals(2u); i++) { laplace_step(pi, chain, laplace, noises[i]); }
     // The search restarts from a chain that has found a better basin. Later the proposal must not depend on the chain.
     let is_better = exploring && (*chain).misfit + prior_distance(pi.prior, (*chain).u) < laplace.objective;
     for (var p = 0u; p < P; p++) { store(record, MODE_AT + p, select(laplace.mode[p], (*chain).u[p], is_better)); }
   } else {
     var gamma = load(record, STEP_AT);
     var slope = whitened_slope(pi, (*chain).u, derivatives_at(pi, (*chain).u));
-    for (var i = 0u; i < 2u; i++) {
+    for (var i = 0u; i < proposals(2u); i++) {
       let surplus = mala_step(pi, chain, &slope, gamma, noises[i]) - MALA_RATE;
       if (exploring) { gamma *= 1.0 + 0.3 * surplus; }
     }

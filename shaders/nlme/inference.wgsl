@@ -2,8 +2,10 @@
 // Uses nlme/saem.wgsl, nlme/information.wgsl
 
 struct Effort {
-  // Draws of each chain for the information, an even number. Each follows PROPOSALS importance samples.
+  // Draws of each chain in one dispatch, an even number. Each follows PROPOSALS importance samples.
   draws: u32,
+  round: u32,
+  rounds: u32,
   // The first replicates of the batch keep their subjects.
   described: u32,
 }
@@ -34,6 +36,9 @@ fn find_modes(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
       starts++;
     }
     store_effects(record, MODE_AT, best.mode);
+    var chain = load_chain(pi.unit);
+    chain.stream = open_stream(key, INFERENCE, replicates[group.y], pi.unit.subject, pi.unit.chain);
+    store_chain(pi.unit, chain);
     let derivatives = derivatives_at(pi, load_effects(record, EFFECTS_AT));
     for (var p = 0u; p < P; p++) { curvatures[p] += pi.unit.weight * derivatives.curvature[p][p]; }
   }
@@ -80,7 +85,7 @@ fn mixture_surprise(pi: Conditional, laplace: Laplace, narrowness: f32, u: Effec
 }
 
 // The importance samples are also the proposals of a Metropolis chain, whose draws give the moments.
-fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: array<bool, P>, sums: ptr<function, Information>) {
+fn integrate_unit(pi: Conditional, steps: Effects, carried: array<bool, P>, sums: ptr<function, Information>) {
   let record = pi.unit.record;
   let mode = load_effects(record, MODE_AT);
   let at_mode = derivatives_at(pi, mode);
@@ -94,23 +99,24 @@ fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: arra
     moves[P + p].u[p] = f32(carried[p]) - 1.0;
   }
 
-  let first = load_effects(record, EFFECTS_AT);
-  var chain = chain_at(first, misfit_at(pi, first), stream);
-  let share = 1.0 / f32(effort.draws);
+  var chain = load_chain(pi.unit);
+  chain.misfit = misfit_at(pi, chain.u);
+  let share = 1.0 / f32(effort.draws * effort.rounds);
   let weight = pi.unit.weight * share / f32(shape.chains);
-  var importance = 0.0;
-  var mean = Effects();
-  var square = Effects();
-  var natural_mean = Effects();
+  // These fields hold running sums until the last round.
+  var importance = load(record, LOGLIK_AT);
+  var mean = load_effects(record, MEAN_AT);
+  var square = load_effects(record, VARIANCE_AT);
+  var natural_mean = load_effects(record, NATURAL_MEAN_AT);
   var score_sum = Score();
   var first_half = Score();
   for (var draw = 0u; draw < effort.draws; draw++) {
     if (2u * draw == effort.draws) { first_half = score_sum; }
     var surprise = mixture_surprise(pi, laplace, narrowness, chain.u);
-    var proposals = 0u;
-    while (proposals < PROPOSALS) {
+    var made = 0u;
+    while (made < PROPOSALS) {
       let noises = draw_noises(&chain.stream);
-      for (var i = 0u; i < 2u; i++) {
+      for (var i = 0u; i < proposals(2u); i++) {
         let candidate = draw_from_mixture(pi, laplace, draw_uniform(&chain.stream), noises[i]);
         let misfit = misfit_at(pi, candidate);
         let candidate_surprise = mixture_surprise(pi, laplace, narrowness, candidate);
@@ -118,7 +124,7 @@ fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: arra
         let accepted = metropolis(&chain, candidate, misfit, surprise - candidate_surprise);
         surprise = select(surprise, candidate_surprise, accepted > 0.0);
       }
-      proposals += 2u;
+      made += 2u;
     }
     component_steps(pi, &chain, scaled(steps, draw_noises(&chain.stream)[0]));
 
@@ -138,14 +144,20 @@ fn integrate_unit(pi: Conditional, stream: Stream, steps: Effects, carried: arra
     second_half[t] -= first_half[t];
     (*sums)[SCORE + t] += weight * score_sum[t];
   }
-  add_missing(first_half, second_half, -4.0 * share * weight, sums);
+  add_missing(first_half, second_half, -4.0 * weight / f32(effort.draws), sums);
 
-  let constant = pi.rows * misfit_constant(pi.theta) + log_jacobian(pi);
-  store(record, OBJECTIVE_AT, laplace.objective);
-  store(record, LAPLACE_LOGLIK_AT, -0.5 * (laplace_misfit + constant));
-  store(record, LOGLIK_AT, -0.5 * (laplace_misfit + constant) + log(max(importance * share / f32(PROPOSALS), 1e-37)));
-  store_effects(record, MEAN_AT, plus(mode, 1.0, mean));
-  store_effects(record, VARIANCE_AT, plus(square, -1.0, scaled(mean, mean)));
+  store_chain(pi.unit, chain);
+  if (effort.round + 1u == effort.rounds) {
+    let loglik = -0.5 * (laplace_misfit + pi.rows * misfit_constant(pi.theta) + log_jacobian(pi));
+    store(record, OBJECTIVE_AT, laplace.objective);
+    store(record, LAPLACE_LOGLIK_AT, loglik);
+    importance = loglik + log(max(importance * share / f32(PROPOSALS), 1e-37));
+    square = plus(square, -1.0, scaled(mean, mean));
+    mean = plus(mode, 1.0, mean);
+  }
+  store(record, LOGLIK_AT, importance);
+  store_effects(record, MEAN_AT, mean);
+  store_effects(record, VARIANCE_AT, square);
   store_effects(record, NATURAL_MEAN_AT, natural_mean);
 }
 
@@ -169,14 +181,14 @@ fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
   var sums = Information();
   for (var tile = span.x; tile < span.y; tile++) {
     let unit = unit_at(group.y, tile, lane);
-    let stream = open_stream(key, INFERENCE, replicates[group.y], unit.subject, unit.chain);
     // Summing each unit apart keeps rounding error below what tells a singular matrix from a regular one.
     var own = Information();
-    integrate_unit(conditional_of(unit, theta, prior), stream, population.steps, carried, &own);
+    integrate_unit(conditional_of(unit, theta, prior), population.steps, carried, &own);
     for (var i = 0u; i < INFORMATION_SUMS; i++) { sums[i] += own[i]; }
   }
   for (var i = 0u; i < INFORMATION_SUMS; i++) {
     let sum = sum_over_lanes(lane, sums[i]);
-    if (lane == 0u) { information_sums[(group.y * shape.segments + group.x) * INFORMATION_SUMS + i] = sum; }
+    let place = (group.y * shape.segments + group.x) * INFORMATION_SUMS + i;
+    if (lane == 0u) { information_sums[place] = sum + select(0.0, information_sums[place], effort.round > 0u); }
   }
 }

@@ -17,7 +17,9 @@ fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32
   var direction = Effects();
   var stride = 1.0;
   var gain = 0.0;
-  for (var passes = 0u; passes < most_passes; passes++) {
+  var passes = 0u;
+  while (passes < most_passes) {
+    passes++;
     let trial = plus(best.mode, stride, direction);
     let derivatives = derivatives_at(pi, trial);
     let objective = guarded(derivatives.misfit + prior_distance(pi.prior, trial));

@@ -8,6 +8,9 @@ struct Run {
   // Autocorrelations are reported up to `lags`, and summed for the effective sample size up to `longest_lag`.
   lags: u32,
   longest_lag: u32,
+  // The steps of this dispatch, counting the burn-in.
+  first_step: u32,
+  end_step: u32,
 }
 
 @group(0) @binding(24) var<uniform> run: Run;
@@ -33,15 +36,23 @@ fn mixing_index(replicate: u32, unit: Unit) -> u32 {
 fn run_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let theta = given_theta();
   let pi = conditional_of(unit_at(group.y, group.x, lane), theta, prior_of(theta));
+  let record = pi.unit.record;
+  var chain = load_chain(pi.unit);
   // Starting at the mode keeps an independence sampler out of the far tail, where it would stick.
-  let laplace = approximate_fully(pi, Effects());
-  let at_mode = derivatives_at(pi, laplace.mode);
-  var chain = chain_at(laplace.mode, at_mode.misfit, load_chain(pi.unit).stream);
-  var slope = whitened_slope(pi, chain.u, at_mode);
-  var step = select(0.1, 1.0, SAMPLER_IS_WALK && !TUNED);
-  var acceptances = 0.0;
+  if (run.first_step == 0u) {
+    chain.u = approximate_fully(pi, Effects()).mode;
+    store_effects(record, MODE_AT, chain.u);
+    store(record, STEP_AT, select(0.1, 1.0, SAMPLER_IS_WALK && !TUNED));
+  }
+  let mode = load_effects(record, MODE_AT);
+  let laplace = Laplace(mode, precision_factor(pi, derivatives_at(pi, mode)), 0.0);
+  let at_start = derivatives_at(pi, chain.u);
+  chain.misfit = at_start.misfit;
+  var slope = whitened_slope(pi, chain.u, at_start);
+  var step = load(record, STEP_AT);
+  var acceptances = load(record, ACCEPTANCES_AT);
 
-  for (var i = 0u; i < run.burn_in + run.draws; i++) {
+  for (var i = run.first_step; i < run.end_step; i++) {
     let noise = draw_noises(&chain.stream)[0];
     var accepted = 0.0;
     if (SAMPLER_IS_WALK) {
@@ -58,6 +69,9 @@ fn run_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
       step *= exp((accepted - select(MALA_RATE, TUNED_RATE, SAMPLER_IS_WALK)) * 20.0 / f32(i + 20u));
     }
   }
+  store_chain(pi.unit, chain);
+  store(record, STEP_AT, step);
+  store(record, ACCEPTANCES_AT, acceptances);
   if (pi.unit.weight > 0.0) { mixing[mixing_index(group.y, pi.unit)] = acceptances / f32(run.draws); }
 }
 

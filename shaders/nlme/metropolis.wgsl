@@ -25,6 +25,12 @@ fn store_chain(unit: Unit, chain: Chain) {
   for (var i = 0u; i < 4u; i++) { records[unit.record + (STREAM_AT + i) * W] = chain.stream[i]; }
 }
 
+// A count for a loop over proposals. Where one likelihood is much code, compilers must not see it, or they would unroll
+// the loop and take many times as long.
+fn proposals(count: u32) -> u32 {
+  return select(count, min(count, count + shape.tiles), HAS_ODES || P > 5u);
+}
+
 // Accepts or rejects a candidate. `surcharge` is -2 log of the ratio's other factors: the prior's and the proposal's.
 fn metropolis(chain: ptr<function, Chain>, candidate: Effects, misfit: f32, surcharge: f32) -> f32 {
   let log_ratio = 0.5 * ((*chain).misfit - misfit - surcharge);

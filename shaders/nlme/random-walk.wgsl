@@ -16,10 +16,10 @@ fn walk_step(pi: Conditional, chain: ptr<function, Chain>, jump: Effects) -> f32
 // A jump in each component in turn. Returns which were accepted.
 fn component_steps(pi: Conditional, chain: ptr<function, Chain>, jumps: Effects) -> Effects {
   var accepted = Effects();
-  for (var p = 0u; p < P; p++) {
-    var jump = Effects();
-    jump[p] = jumps[p];
-    accepted[p] = walk_step(pi, chain, jump);
+  for (var p = 0u; p < proposals(P); p++) {
+    var axis = Effects();
+    for (var s = 0u; s < P; s++) { axis[s] = f32(s == p); }
+    accepted = plus(accepted, walk_step(pi, chain, scaled(axis, jumps)), axis);
   }
   return accepted;
 }

@@ -13,14 +13,9 @@ struct Layout {
   tile_rows: u32,
 }
 
-// Subjects are in order of their number of rows, so a tile's units have about as many as its longest.
-struct Tile {
-  first_row: u32,
-  rows: u32,
-}
-
 @group(0) @binding(9) var<uniform> shape: Layout;
-@group(0) @binding(10) var<storage, read> tiles: array<Tile>;
+// Where the rows of each tile start. Subjects are in order of their number of rows, so few are filler.
+@group(0) @binding(10) var<storage, read> tiles: array<u32>;
 // ROW_LENGTH values for each row of each tile.
 @group(0) @binding(11) var<storage, read_write> cells: array<f32>;
 // Each unit's record. The constants that end in _AT say where its fields start.
@@ -40,14 +35,14 @@ struct Unit {
 fn unit_at(replicate: u32, tile: u32, lane: u32) -> Unit {
   let last = shape.subjects * shape.chains - 1u;
   let index = min(tile * W + lane, last);
-  let first_cell = (replicate * shape.tile_rows + tiles[tile].first_row) * ROW_WORDS;
+  let first_cell = (replicate * shape.tile_rows + tiles[tile]) * ROW_WORDS;
   return Unit(
     index / shape.chains,
     index % shape.chains,
     select(0.0, 1.0, tile * W + lane <= last),
     record_at(replicate, tile, lane),
     first_cell + lane,
-    tiles[tile].rows,
+    records[record_at(replicate, tile, 0u) + TILE_ROWS_AT * W],
   );
 }
 

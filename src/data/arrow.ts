@@ -82,7 +82,7 @@ export function parseArrow(bytes: Uint8Array, file: string, digest: string, mebi
     {
       rows: table.numRows,
       text: (row, column) => (Number.isNaN(cellAt(row, column)) ? "" : `${cellAt(row, column)}`),
-      typedNumber(row, column) {
+      plainNumber(row, column) {
         const cell = cellAt(row, column);
         return typeof cell === "number" ? cell : undefined;
       },

@@ -33,7 +33,7 @@ export function parseTable(source: string, file: string, digest = ""): DataTable
     if (isComment(row)) silenced += Number(row.cells.length === width);
     else {
       body.add(row.cells, start, row.line);
-      if (TOTAL.test(row.cells.find(Boolean) as string)) totals++;
+      if (TOTAL.test(row.cells[0] || (row.cells.find(Boolean) as string))) totals++;
     }
   });
   const notes = silenced > 0 ? [`Left out ${counted(silenced, "row")} of ${file} starting with #.`] : [];

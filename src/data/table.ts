@@ -26,8 +26,8 @@ export interface Cells {
   rows: number;
   /** Trimmed. */
   text(row: number, column: number): string;
-  /** Where the file itself holds a number there. */
-  typedNumber?(row: number, column: number): number | undefined;
+  /** The cell's value, where that is quick to tell and beyond doubt. */
+  plainNumber?(row: number, column: number): number | undefined;
   /** Where a row is in the file, as in "line 7". */
   place(row: number): string;
 }
@@ -88,8 +88,8 @@ export class DataTable {
 
   /** NaN for a missing value. */
   number(row: number, column: number): number {
-    const typed = this.cells.typedNumber?.(row, column);
-    if (typed !== undefined && !(Math.abs(typed) >= 1e18)) return typed;
+    const plain = this.cells.plainNumber?.(row, column);
+    if (plain !== undefined && !(Math.abs(plain) >= 1e18)) return plain;
     const cell = this.text(row, column);
     const value = parseNumber(cell);
     if (Number.isNaN(value) && isMissing(cell)) return value;
@@ -108,10 +108,6 @@ export class DataTable {
       );
     }
     return value;
-  }
-
-  numbers(column: number): Float64Array {
-    return new Float64Array(this.rows).map((_, row) => this.number(row, column));
   }
 
   /** Groups the rows by a column of identifiers, in order of first appearance. */

@@ -3,12 +3,14 @@ import type { Cells } from "./table.ts";
 
 export const MOST_CELLS = 100_000_000;
 
+const [MINUS, POINT, ZERO] = ["-", ".", "0"].map((character) => character.charCodeAt(0));
+
 export const tooManyCells = (file: string): InputError =>
   new InputError(`${file} is too large: the limit is ${counted(MOST_CELLS, "cell")}.`);
 
 function grown(array: Uint32Array, needed: number): Uint32Array {
   if (needed <= array.length) return array;
-  const larger = new Uint32Array(Math.ceil(1.5 * needed));
+  const larger = new Uint32Array(2 * needed);
   larger.set(array);
   return larger;
 }
@@ -56,6 +58,28 @@ export class TextCells implements Cells {
   text(row: number, column: number): string {
     const cell = this.ends[row] + column;
     return this.source.slice(this.bounds[2 * cell], this.bounds[2 * cell + 1]) || (this.unescaped.get(cell) ?? "");
+  }
+
+  /** A short decimal, read in place. Its digits and its power of ten are exact, so their quotient is rightly rounded. */
+  plainNumber(row: number, column: number): number | undefined {
+    const cell = this.ends[row] + column;
+    const start = this.bounds[2 * cell];
+    const end = this.bounds[2 * cell + 1];
+    const sign = this.source.charCodeAt(start) === MINUS ? -1 : 1;
+    let digits = 0;
+    let power = 0;
+    let count = 0;
+    for (let at = sign < 0 ? start + 1 : start; at < end; at++) {
+      const code = this.source.charCodeAt(at);
+      if (code === POINT && power === 0) power = 1;
+      else if (code < ZERO || code > ZERO + 9 || ++count > 15) return undefined;
+      else {
+        digits = 10 * digits + code - ZERO;
+        power *= 10;
+      }
+    }
+    // Three decimals might be a group of thousands.
+    return count === 0 || (power === 1000 && count < 7) ? undefined : (sign * digits) / (power || 1);
   }
 
   row(row: number): string[] {

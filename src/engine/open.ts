@@ -3,7 +3,7 @@ import type { Engine, EngineName } from "./engine.ts";
 import { findFault } from "./self-test.ts";
 import { findAdapter } from "./webgpu/adapter.ts";
 import { WebGpuEngine } from "./webgpu/engine.ts";
-import { surveyAdapters } from "./webgpu/survey.ts";
+import { mayHaveGpu, surveyAdapters } from "./webgpu/survey.ts";
 
 interface EngineOptions {
   /** For the cpu engine. By default, as many as this process may use. */
@@ -16,7 +16,7 @@ interface EngineOptions {
 export async function openEngine(name: EngineName | "auto", options: EngineOptions = {}): Promise<Engine> {
   if (name === "gpu") return openGpu(options);
   // The threads start while the search goes on, since each takes about as long as a small study.
-  const survey = name === "auto" ? surveyAdapters() : undefined;
+  const survey = name === "auto" && mayHaveGpu() ? surveyAdapters() : undefined;
   const cpu = new (await import("./wasm/engine.ts")).WasmEngine(options.threads);
   const gpu = (await survey)?.kind === "hardware" ? await openGpu(options).catch(() => undefined) : undefined;
   if (gpu) await cpu.close();

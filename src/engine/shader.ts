@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { RecordLayout } from "./records.ts";
 import { parseModule } from "./wgsl/parse.ts";
 import type { Module, SourceFile, Variable } from "./wgsl/syntax.ts";
 
@@ -11,6 +12,7 @@ const shaders = new Map<string, Shader>();
 export class Shader {
   readonly files: SourceFile[];
   readonly module: Module;
+  private readonly layouts = new Map<string, RecordLayout>();
 
   /** Equal arguments give the same object, so that engines compile it once. */
   static of(names: string[], generated = ""): Shader {
@@ -23,6 +25,12 @@ export class Shader {
   private constructor(names: string[], generated: string) {
     this.files = withFiles([{ name: "generated", text: generated }], names);
     this.module = parseModule(this.files);
+  }
+
+  layoutOf(binding: string): RecordLayout {
+    const layout = this.layouts.get(binding) ?? new RecordLayout(this.module, binding);
+    this.layouts.set(binding, layout);
+    return layout;
   }
 
   /** The bindings that an entry point can reach. */

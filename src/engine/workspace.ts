@@ -1,5 +1,5 @@
 import type { DeviceBuffer, Engine } from "./engine.ts";
-import { type Fields, RecordLayout } from "./records.ts";
+import type { Fields, RecordLayout } from "./records.ts";
 import type { Shader } from "./shader.ts";
 
 /** WebGPU wants room for one element even in an empty array. */
@@ -55,7 +55,7 @@ export class Workspace {
   }
 
   layout(binding: string): RecordLayout {
-    return new RecordLayout(this.shader.module, binding);
+    return this.shader.layoutOf(binding);
   }
 
   release(): void {

@@ -1,6 +1,6 @@
 /** The lower Cholesky factor of a symmetric matrix, or the index of the first pivot that is not positive. */
-export function cholesky(size: number, entry: (i: number, j: number) => number): Float64Array | number {
-  const factor = new Float64Array(size * size);
+export function cholesky(size: number, entry: (i: number, j: number) => number): number[] | number {
+  const factor = Array<number>(size * size).fill(0);
   for (let i = 0; i < size; i++) {
     for (let j = 0; j <= i; j++) {
       let rest = entry(i, j);
@@ -13,7 +13,7 @@ export function cholesky(size: number, entry: (i: number, j: number) => number):
 }
 
 /** v' A⁻¹ v, given A's factor. */
-export function inverseQuadraticForm(factor: Float64Array, vector: number[]): number {
+export function inverseQuadraticForm(factor: number[], vector: number[]): number {
   const size = vector.length;
   const solved = [...vector];
   let sum = 0;

@@ -1,6 +1,6 @@
 /** What a kind of model, with its estimators, offers the rest of ranef. */
 
-import type { z } from "zod";
+import type * as z from "zod";
 import type { DataTable } from "../data/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Scale } from "../maths/links.ts";

@@ -1,6 +1,6 @@
 /** Pieces of the study file's schema that all families share. */
 
-import { z } from "zod";
+import * as z from "zod";
 import { SettingError } from "../errors.ts";
 import type { KeptTable } from "./family.ts";
 

@@ -129,8 +129,7 @@ export class Assembly {
         writers.get(table)?.append(length, { ...keys, ...cells });
       const outcomes = new Outcomes();
       for (const { first, status, terms, notes, kept } of rows.blocks()) {
-        const note: string[] = [];
-        for (const [replicate, text] of notes) note[replicate - first] = text;
+        const note = notes();
         for (let i = 0; i < status.length; i++) outcomes.add(status[i], note[i]);
         append("replicates", status.length, {
           ...terms,
@@ -146,13 +145,9 @@ export class Assembly {
       if (!writers.has("summary")) continue;
 
       const measured = [
-        ...rows.method.terms.flatMap((term) =>
-          measuresOf(term, rows.valuesOf(term)).map((measure) => ({
-            term: term.name,
-            scale: term.scale ?? "",
-            ...measure,
-          })),
-        ),
+        ...Array.from(rows.valuesOf(rows.method.terms), ([term, values]) =>
+          measuresOf(term, values).map((measure) => ({ term: term.name, scale: term.scale ?? "", ...measure })),
+        ).flat(),
         ...Object.entries(this.manifest.tests).flatMap(([term, test]) => {
           const rate = rejectionRate(test, rows, all);
           return rate ? [{ term, scale: "", ...rate }] : [];

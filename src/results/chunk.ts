@@ -16,6 +16,11 @@ export interface Piece {
   crc32: number;
 }
 
+export interface StoredOutcome extends Pick<Outcome, "status" | "terms" | "kept"> {
+  /** One for each replicate, or none at all. */
+  notes(): string[];
+}
+
 export interface ChunkIndex {
   version: string;
   device: string;
@@ -57,7 +62,7 @@ export function encodeOutcome({ status, terms, kept, notes }: Outcome): Buffer {
   const contents = {
     status: reference(status),
     terms: mapValues(terms, column),
-    notes: [...(notes ?? [])],
+    notes: notes?.size ? column(Array.from(status, (_, i) => notes.get(i) ?? "")) : undefined,
     kept: kept.map((rows) => ({ ...rows, columns: mapValues(rows.columns, column) })),
   };
   return Buffer.concat([framed(JSON.stringify(contents)), ...parts]);
@@ -71,7 +76,7 @@ interface Reference {
 }
 
 /** `bytes` must start its own ArrayBuffer, so that its arrays are aligned. */
-export function decodeOutcome(bytes: Buffer<ArrayBuffer>): Required<Omit<Outcome, "mistake">> {
+export function decodeOutcome(bytes: Buffer<ArrayBuffer>): StoredOutcome {
   const start = 4 + bytes.readUInt32LE();
   const { status, terms, notes, kept } = JSON.parse(bytes.toString("utf8", 4, start));
   const column = <T>({ type, offset, length, labels }: Reference): T => {
@@ -81,7 +86,7 @@ export function decodeOutcome(bytes: Buffer<ArrayBuffer>): Required<Omit<Outcome
   return {
     status: column(status),
     terms: mapValues(terms, column<Float64Array>),
-    notes: new Map(notes),
+    notes: () => (notes ? column(notes) : []),
     kept: kept.map((rows: { columns: Record<string, Reference> }) => ({
       ...rows,
       columns: mapValues(rows.columns, column),

@@ -18,62 +18,82 @@ export interface Values {
   errors?: Float64Array;
 }
 
-/** A measure that is the mean over replicates of some quantity, or the root of that mean. */
-interface Average {
-  at(replicate: number): number;
-  isRoot: boolean;
-}
-
 const Z_95 = 1.959963984540054;
 
-/** How many standard errors an estimate lies from a value, on the scale of its interval. */
-export function waldStatistic(
+/** These are the root of a mean over replicates. The others, but for the median, are such a mean. */
+const ROOTS = ["empirical_se", "rmse", "model_se"];
+
+/** How many standard errors each estimate lies from a value, on the scale of its interval. */
+export function waldDistances(
   { scale = "identity" }: Term,
+  { estimates, errors }: Required<Values>,
   value: number,
-): (estimate: number, error: number) => number {
-  const link = LINKS[scale];
-  const centre = link.apply(value);
-  return (estimate, error) => (link.apply(estimate) - centre) / (error * link.slope(estimate));
+  into = new Float64Array(estimates.length),
+): Float64Array {
+  const { apply, slope } = LINKS[scale];
+  const centre = apply(value);
+  for (let i = 0; i < into.length; i++) {
+    const isKnown = Number.isFinite(estimates[i] + errors[i]);
+    into[i] = isKnown ? Math.abs(apply(estimates[i]) - centre) / (errors[i] * slope(estimates[i])) : Number.NaN;
+  }
+  return into;
 }
 
-/** Undefined where the term lacks what the measure needs. */
-function averageOf(measure: string, term: Term, { estimates, errors }: Values): Average | undefined {
+/** Turns each value into 1 where it is at most the bound and 0 where it is more. NaN stays. */
+export function within(values: Float64Array, bound: number): Float64Array {
+  for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) values[i] = Number(values[i] <= bound);
+  return values;
+}
+
+function squares(values: Float64Array, centre: number, factor: number, into: Float64Array): Float64Array {
+  for (let i = 0; i < into.length; i++) into[i] = (values[i] - centre) * (values[i] - centre) * factor;
+  return into;
+}
+
+/** Each replicate's part in a measure, which may be written `into` an array. Undefined where the term has no such measure. */
+function partsOf(
+  measure: string,
+  term: Term,
+  { estimates, errors }: Values,
+  into: Float64Array<ArrayBuffer>,
+): Float64Array | undefined {
   const { truth, scale } = term;
-  if (measure === "mean") return { at: (i) => estimates[i], isRoot: false };
-  if (measure === "model_se") return errors && { at: (i) => errors[i] ** 2, isRoot: true };
+  if (measure === "mean") return estimates;
+  if (measure === "model_se") return errors && squares(errors, 0, 1, into);
   if (measure === "empirical_se") {
-    const { mean, n } = moments((i) => estimates[i], estimates.length);
-    return { at: (i) => ((estimates[i] - mean) ** 2 * n) / (n - 1), isRoot: true };
+    const { mean, n } = moments(estimates);
+    return squares(estimates, mean, n / (n - 1), into);
   }
   if (truth === undefined) return undefined;
-  if (measure === "bias") return { at: (i) => estimates[i] - truth, isRoot: false };
-  if (measure === "rmse") return { at: (i) => (estimates[i] - truth) ** 2, isRoot: true };
+  if (measure === "rmse") return squares(estimates, truth, 1, into);
+  if (measure === "bias") {
+    for (let i = 0; i < into.length; i++) into[i] = estimates[i] - truth;
+    return into;
+  }
   if (measure !== "coverage" || !errors || !scale || !Number.isFinite(LINKS[scale].apply(truth))) return undefined;
-  const statistic = waldStatistic(term, truth);
-  const covers = (i: number): number =>
-    Number.isFinite(estimates[i] + errors[i])
-      ? Number(Math.abs(statistic(estimates[i], errors[i])) <= Z_95)
-      : Number.NaN;
-  return { at: covers, isRoot: false };
+  return within(waldDistances(term, { estimates, errors }, truth, into), Z_95);
 }
 
 export function measuresOf(term: Term, values: Values): Measure[] {
   const { estimates } = values;
-  const { mean, sd, n } = moments((i) => estimates[i], estimates.length);
+  const scratch = new Float64Array(estimates.length);
+  const { mean, sd, n } = moments(estimates);
   const measures: Measure[] = [
     { measure: "mean", value: mean, mcse: sd / Math.sqrt(n), n },
     { measure: "empirical_se", value: sd, mcse: sd / Math.sqrt(2 * (n - 1)), n },
   ];
   if (term.truth !== undefined) measures.push({ ...measures[0], measure: "bias", value: mean - term.truth });
   for (const measure of ["rmse", "model_se", "coverage"]) {
-    const average = averageOf(measure, term, values);
-    if (!average) continue;
-    const { mean, sd, n } = moments(average.at, estimates.length);
+    const parts = partsOf(measure, term, values, scratch);
+    if (!parts) continue;
+    const { mean, sd, n } = moments(parts);
     // The error of a root follows from that of the mean square, by the delta method.
     const mcse = sd === 0 ? 0 : sd / Math.sqrt(4 * n * mean);
-    measures.push(average.isRoot ? { measure, value: Math.sqrt(mean), mcse, n } : proportion(measure, mean, n));
+    measures.push(
+      ROOTS.includes(measure) ? { measure, value: Math.sqrt(mean), mcse, n } : proportion(measure, mean, n),
+    );
   }
-  return [...measures, median(estimates)];
+  return [...measures, median(finite(estimates, scratch))];
 }
 
 /** From the mean of n zeros and ones. */
@@ -84,39 +104,46 @@ export function proportion(measure: string, mean: number, n: number): Measure {
 
 /** A measure of one method less that of another, over the replicates that both have. Undefined for a median. */
 export function pairedDifference(measure: string, ...sides: [Term, Values][]): Measure | undefined {
-  const [a, b] = sides.map(([term, values]) => averageOf(measure, term, values));
+  const gaps = new Float64Array(Math.min(...sides.map(([, { estimates }]) => estimates.length)));
+  const [a, b] = sides.map(([term, values], side) =>
+    partsOf(measure, term, values, side === 0 ? gaps : new Float64Array(gaps.length)),
+  );
   if (!a || !b) return undefined;
-  const length = Math.min(...sides.map(([, { estimates }]) => estimates.length));
-  const [x, y] = [a, b].map(({ at }) => new Float64Array(length).map((_, i) => at(i)));
-  const [[valueA, slopeA], [valueB, slopeB]] = [a, b].map(({ isRoot }, side) => {
-    const own = side === 0 ? x : y;
-    const { mean } = moments((i) => (Number.isFinite(x[i] + y[i]) ? own[i] : Number.NaN), length);
-    return isRoot ? [Math.sqrt(mean), mean > 0 ? 0.5 / Math.sqrt(mean) : 0] : [mean, 1];
-  });
-  const { sd, n } = moments((i) => slopeA * x[i] - slopeB * y[i], length);
-  return { measure, value: valueA - valueB, mcse: sd / Math.sqrt(n), n };
+  const sums = [0, 0];
+  let n = 0;
+  for (let i = 0; i < gaps.length; i++) {
+    if (!Number.isFinite(a[i] + b[i])) continue;
+    sums[0] += a[i];
+    sums[1] += b[i];
+    n++;
+  }
+  const isRoot = ROOTS.includes(measure);
+  const [first, second] = sums.map((sum) => (isRoot ? Math.sqrt(sum / n) : sum / n));
+  const [slopeA, slopeB] = [first, second].map((value) => (!isRoot ? 1 : value > 0 ? 0.5 / value : 0));
+  for (let i = 0; i < gaps.length; i++) gaps[i] = slopeA * a[i] - slopeB * b[i];
+  const { mean, sd } = moments(gaps);
+  return { measure, value: isRoot ? first - second : mean, mcse: sd / Math.sqrt(n), n };
 }
 
-/** Of the finite values among `at(0)` to `at(length - 1)`. */
-export function moments(at: (i: number) => number, length: number): { mean: number; sd: number; n: number } {
+/** Of the finite values. */
+export function moments(values: Float64Array): { mean: number; sd: number; n: number } {
   // Summing differences from the first value makes the mean of equal values exact.
-  let [n, first, sum, squares] = [0, Number.NaN, 0, 0];
-  for (let i = 0; i < length; i++) {
-    const value = at(i);
-    if (!Number.isFinite(value)) continue;
-    if (n++ === 0) first = value;
-    sum += value - first;
+  const first = values.find(Number.isFinite) ?? Number.NaN;
+  let n = 0;
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (!Number.isFinite(values[i])) continue;
+    sum += values[i] - first;
+    n++;
   }
   const mean = first + sum / n;
-  for (let i = 0; i < length; i++) {
-    const value = at(i);
-    if (Number.isFinite(value)) squares += (value - mean) ** 2;
-  }
-  return { mean, sd: n > 1 ? Math.sqrt(squares / (n - 1)) : Number.NaN, n };
+  sum = 0;
+  for (let i = 0; i < values.length; i++)
+    if (Number.isFinite(values[i])) sum += (values[i] - mean) * (values[i] - mean);
+  return { mean, sd: n > 1 ? Math.sqrt(sum / (n - 1)) : Number.NaN, n };
 }
 
-export function finite(values: Float64Array): Float64Array {
-  const kept = new Float64Array(values.length);
+export function finite(values: Float64Array, kept = new Float64Array(values.length)): Float64Array {
   let n = 0;
   for (let i = 0; i < values.length; i++) if (Number.isFinite(values[i])) kept[n++] = values[i];
   return kept.subarray(0, n);
@@ -133,8 +160,7 @@ export function atRanks(values: Float64Array, ranks: number[]): number[] {
 }
 
 /** Its error is McKean and Schrader's: the width of the distribution-free 95% interval, over 2 × 1.96. */
-function median(estimates: Float64Array): Measure {
-  const values = finite(estimates);
+function median(values: Float64Array): Measure {
   const n = values.length;
   if (n < 2) return { measure: "median", value: values[0] ?? Number.NaN, mcse: Number.NaN, n };
   const outer = Math.max(0, Math.round((n + 1) / 2 - (Z_95 * Math.sqrt(n)) / 2) - 1);

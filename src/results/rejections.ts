@@ -5,14 +5,14 @@ import { normalQuantile } from "../maths/normal.ts";
 import type { Term } from "../methods/family.ts";
 import type { Test } from "../study/schema.ts";
 import { methodsFor, termOf, testedTerms } from "../study/targets.ts";
-import { type Measure, moments, proportion, waldStatistic } from "./measures.ts";
+import { type Measure, moments, proportion, waldDistances, within } from "./measures.ts";
 import type { Rows } from "./rows.ts";
 
 export const REJECTIONS = ["type_1_error", "power", "rejection"];
 
 /** `nulls` pairs each tested term with its value under the null hypothesis. */
-function share(rejects: (i: number) => number, length: number, nulls: [Term, number][]): Measure {
-  const { mean, n } = moments(rejects, length);
+function share(rejections: Float64Array, nulls: [Term, number][]): Measure {
+  const { mean, n } = moments(rejections);
   if (nulls.some(([{ truth }]) => truth === undefined)) return proportion("rejection", mean, n);
   return proportion(nulls.every(([{ truth }, value]) => truth === value) ? "type_1_error" : "power", mean, n);
 }
@@ -23,13 +23,12 @@ export function rejectionRate(test: Test, rows: Rows, all: Rows[]): Measure | un
   if (test.type === "wald") {
     const term = termOf(method, test.term);
     if (!term?.scale || methodsFor(test, [method]).length === 0) return undefined;
-    const [estimates, errors] = [term.name, `se_${term.name}`].map((name) => rows.column(name));
-    const [statistic, critical] = [waldStatistic(term, test.value), -normalQuantile(test.level / 2)];
-    const rejects = (i: number): number =>
-      Number.isFinite(estimates[i] + errors[i])
-        ? Number(Math.abs(statistic(estimates[i], errors[i])) > critical)
-        : Number.NaN;
-    return share(rejects, estimates.length, [[term, test.value]]);
+    const [estimates, errors] = rows.columns([term.name, `se_${term.name}`]);
+    const accepted = within(waldDistances(term, { estimates, errors }, test.value), -normalQuantile(test.level / 2));
+    return share(
+      accepted.map((each) => 1 - each),
+      [[term, test.value]],
+    );
   }
   const reduced = all.find((each) => each.method.name === test.reduced);
   if (method.name !== test.full || !reduced) return undefined;
@@ -39,11 +38,11 @@ export function rejectionRate(test: Test, rows: Rows, all: Rows[]): Measure | un
   ]);
   // An sd of 0 is the edge of its range, where the statistic is a mixture (Stram and Lee 1994).
   const isAtEdge = nulls.some(([{ name }, value]) => /^(sd|sigma)_/.test(name) && value === 0);
-  const [larger, smaller] = [rows, reduced].map((each) => each.column("loglik"));
-  const rejects = (i: number): number => {
-    const deviance = 2 * (larger[i] - smaller[i]);
+  const [larger, smaller] = [rows, reduced].flatMap((each) => each.columns(["loglik"]));
+  const rejects = (loglik: number, i: number): number => {
+    const deviance = 2 * (loglik - smaller[i]);
     const p = (chiSquareTail(deviance, nulls.length) + chiSquareTail(deviance, nulls.length - Number(isAtEdge))) / 2;
     return Number.isFinite(deviance) ? Number(p < test.level) : Number.NaN;
   };
-  return share(rejects, larger.length, nulls);
+  return share(larger.map(rejects), nulls);
 }

@@ -1,16 +1,18 @@
-import type { Outcome, Term } from "../methods/family.ts";
+import { columnsOf, type Term } from "../methods/family.ts";
+import type { StoredOutcome } from "./chunk.ts";
 import type { StoredMethod } from "./manifest.ts";
 import type { Values } from "./measures.ts";
 import { sizeOf } from "./spans.ts";
 import type { Slice, Store } from "./store.ts";
 
-/** Consecutive replicates of one method. `notes` are by replicate. */
-export interface Block extends Required<Omit<Outcome, "mistake">> {
+/** Consecutive replicates of one method. */
+export interface Block extends StoredOutcome {
   first: number;
 }
 
 /** Fewer rows than this are read from the store once, and then held. */
 const HELD_ROWS = 100_000;
+const HELD_VALUES = 2 ** 24;
 
 /** What the store has of one method's first `planned` replicates in one scenario. */
 export class Rows {
@@ -39,15 +41,30 @@ export class Rows {
     if (light.length === this.slices.length) this.held = light;
   }
 
-  /** By replicate, less 1, with NaN where there is none. */
-  column(name: string): Float64Array {
-    const values = new Float64Array(this.slices.at(-1)?.span[1] ?? 0).fill(Number.NaN);
-    for (const { first, terms } of this.blocks()) if (terms[name]) values.set(terms[name], first - 1);
-    return values;
+  /** By replicate, less 1, with NaN where there is none. They may be written into the given arrays. */
+  columns(names: string[], spare: Float64Array[] = []): Float64Array[] {
+    const columns = names.map((_, i) =>
+      (spare[i] ?? new Float64Array(this.slices.at(-1)?.span[1] ?? 0)).fill(Number.NaN),
+    );
+    for (const { first, terms } of this.blocks())
+      for (const [i, name] of names.entries()) if (terms[name]) columns[i].set(terms[name], first - 1);
+    return columns;
   }
 
-  valuesOf({ name, scale }: Term): Values {
-    return { estimates: this.column(name), errors: scale && this.column(`se_${name}`) };
+  /** Each term's values, which hold until the next's are asked for. It reads as many at once as memory allows. */
+  *valuesOf(terms: Term[]): Generator<[Term, Values]> {
+    const atOnce = Math.ceil(HELD_VALUES / 2 / this.planned);
+    let columns: Float64Array[] = [];
+    for (let from = 0; from < terms.length; from += atOnce) {
+      const some = terms.slice(from, from + atOnce);
+      const names = columnsOf({ terms: some });
+      columns = this.columns(names, columns);
+      for (const term of some)
+        yield [
+          term,
+          { estimates: columns[names.indexOf(term.name)], errors: columns[names.indexOf(`se_${term.name}`)] },
+        ];
+    }
   }
 
   private blockOf({ entry, span: [first, last] }: Slice): Block {
@@ -56,12 +73,11 @@ export class Rows {
     const isInside = (replicate: number): boolean => replicate >= first && replicate <= last;
     const isWanted = ({ table, replicate }: Block["kept"][number]): boolean =>
       isInside(replicate) && replicate <= (this.method.kept[table]?.replicates ?? 0);
-    const noted = [...notes].map(([place, note]): [number, string] => [entry.first + place, note]);
     return {
       first,
       status: status.subarray(from, to),
       terms: Object.fromEntries(Object.entries(terms).map(([name, values]) => [name, values.subarray(from, to)])),
-      notes: new Map(noted.filter(([replicate]) => isInside(replicate)).sort(([a], [b]) => a - b)),
+      notes: () => notes().slice(from, to),
       kept: kept.filter(isWanted).sort((a, b) => a.replicate - b.replicate),
     };
   }

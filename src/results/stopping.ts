@@ -31,8 +31,8 @@ export function plannedReplicates(
 }
 
 function isPrecise(until: Until, method: StoredMethod, rows: Rows): boolean {
-  const term = termOf(method, until.term) as Term;
-  const found = measuresOf(term, rows.valuesOf(term)).find(({ measure }) => measure === until.measure);
+  const [[term, values]] = rows.valuesOf([termOf(method, until.term) as Term]);
+  const found = measuresOf(term, values).find(({ measure }) => measure === until.measure);
   return found !== undefined && meetsTarget(until, found);
 }
 

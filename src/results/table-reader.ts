@@ -57,7 +57,9 @@ export function numbersIn(batch: RecordBatch, name: string): Float64Array {
   const [data] = batch.getChild(name)?.data ?? [];
   if (!data) return new Float64Array(batch.numRows).fill(Number.NaN);
   const numbers = new Float64Array(data.values.subarray(0, data.length));
-  if (data.nullCount > 0) for (let i = 0; i < numbers.length; i++) if (!data.getValid(i)) numbers[i] = Number.NaN;
+  const { nullBitmap } = data;
+  if (data.nullCount > 0)
+    for (let i = 0; i < numbers.length; i++) if (!(nullBitmap[i >> 3] & (1 << (i & 7)))) numbers[i] = Number.NaN;
   return numbers;
 }
 

@@ -1,6 +1,6 @@
 /** The values of one swept key: a list, or a linear or logarithmic range. */
 
-import { z } from "zod";
+import * as z from "zod";
 import { SettingError, type SettingPath } from "../errors.ts";
 import { number, positive } from "../methods/schema.ts";
 

@@ -1,6 +1,6 @@
 /** The keys that every study has, whatever its model. */
 
-import { z } from "zod";
+import * as z from "zod";
 import { number, positive, text } from "../methods/schema.ts";
 import { sweepSchema } from "./sweep.ts";
 

@@ -1,6 +1,6 @@
 /** The whole study file, as a type for programs and as a JSON Schema for editors. */
 
-import { z } from "zod";
+import * as z from "zod";
 import { MODEL_FAMILIES, type ModelShape } from "../methods/registry.ts";
 import { COMMON } from "./schema.ts";
 

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, parse } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readTable } from "../data/read.ts";
 import type { DataTable } from "../data/table.ts";
 import { readText } from "../data/text-file.ts";

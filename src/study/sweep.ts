@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { counted, SettingError, type SettingPath, suggestion } from "../errors.ts";
 import { type Levels, levels, MOST_SCENARIOS, valuesOf } from "./levels.ts";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { SettingError, type SettingPath, suggestion } from "../errors.ts";
 
 const KINDS: Record<string, string> = {

@@ -92,6 +92,12 @@ test("any table of numbers reads back as written, whatever its separator and dec
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+test("a decimal is read to the same double as JavaScript reads it", () => {
+  const texts = fc.sample(fc.stringMatching(/^-?\d{0,9}\.?\d{1,9}$/), { seed: 1, numRuns: 3000 });
+  const table = parseTable(["a,b", ...texts.map((text) => `1,${text}`)].join("\n"), "f");
+  expect(texts.map((_, row) => table.number(row, 1))).toEqual(texts.map(Number));
+});
+
 test("any text is a table with full rows, or an input error", () => {
   const property = fc.property(
     fc.array(fc.constantFrom(...'a 1 2.5 , , ; \t \n \n \r " #'.split(" "), " "), { size: "large" }),

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { parseTable } from "../../src/data/delimited.ts";
 import { Shader } from "../../src/engine/shader.ts";
 import { Workspace } from "../../src/engine/workspace.ts";

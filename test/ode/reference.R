@@ -61,9 +61,9 @@ simulated <- function(model, events, subjects, lloq = -Inf) {
   if (is.finite(lloq)) data <- transform(data, CENS = as.integer(!is.na(DV) & DV < lloq), DV = pmax(DV, lloq))
   data
 }
-fitted <- function(model, data, file) {
+fitted <- function(model, data, file, ...) {
   write.csv(data, file, row.names = FALSE, na = ".", quote = FALSE)
-  fit <- nlmixr2(model, data, "saem", saemControl(nBurn = 300, nEm = 300, nmc = 4, print = 100, handleUninformativeEtas = FALSE))
+  fit <- nlmixr2(model, data, ...)
   table <- fit$parFixedDf
   logs <- grep("^l", rownames(table), value = TRUE)
   fixed <- lapply(logs, function(name) list(estimate = exp(table[name, "Estimate"]), se = exp(table[name, "Estimate"]) * table[name, "SE"]))
@@ -71,9 +71,9 @@ fitted <- function(model, data, file) {
   c(setNames(fixed, sub("^l", "", logs)), lapply(others, function(estimate) list(estimate = estimate)))
 }
 michaelis <- function() {
-  ini({ lka <- log(1.2); lV <- log(30); lVmax <- log(18); lKm <- log(3); eka ~ 0.16; eV ~ 0.04; eVmax ~ 0.04; sigma_proportional <- 0.1 })
+  ini({ lka <- log(1.2); lV <- log(30); lVmax <- log(18); lKm <- log(3); eka ~ 0.16; eV ~ 0.04; eVmax ~ 0.04; eKm ~ 0.16; sigma_proportional <- 0.1 })
   model({
-    ka <- exp(lka + eka); V <- exp(lV + eV); Vmax <- exp(lVmax + eVmax); Km <- exp(lKm)
+    ka <- exp(lka + eka); V <- exp(lV + eV); Vmax <- exp(lVmax + eVmax); Km <- exp(lKm + eKm)
     d/dt(depot) <- -ka * depot
     d/dt(central) <- ka * depot - Vmax * central / (Km * V + central)
     y <- central / V
@@ -91,6 +91,9 @@ linear <- function() {
   })
 }
 write_json(list(
-  michaelis = fitted(michaelis, simulated(michaelis, rows(c(0.5, 1, 2, 6, 11, 26, 30, 36, 44, 50), list(AMT = 200, ADDL = 2, II = 12)), 30), "michaelis.csv"),
-  censored = fitted(linear, simulated(linear, rows(c(0.25, 0.5, 1, 2, 4, 8, 12, 16, 24), list(AMT = 100)), 40, lloq = 0.8), "censored.csv")
+  # Every parameter has a random effect, because its SAEM leaves a Km with none well short of the maximum.
+  michaelis = fitted(michaelis, simulated(michaelis, rows(c(0.5, 1, 2, 6, 11, 26, 30, 36, 44, 50), list(AMT = 200, ADDL = 2, II = 12)), 30), "michaelis.csv",
+    "saem", saemControl(nBurn = 400, nEm = 400, nmc = 4, print = 0, handleUninformativeEtas = FALSE)),
+  # Its SAEM diverges on these censored data, to an error sd of 115.
+  censored = fitted(linear, simulated(linear, rows(c(0.25, 0.5, 1, 2, 4, 8, 12, 16, 24), list(AMT = 100)), 40, lloq = 0.8), "censored.csv", "focei", foceiControl(print = 0))
 ), "nlmixr2.json", auto_unbox = TRUE, digits = I(5))

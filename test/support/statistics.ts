@@ -75,5 +75,7 @@ export function pnorm(x) {
   const position = Math.min(Math.max((x + 10) * 200, 0), 3999);
   const i = Math.floor(position);
   const t = position - i;
-  return GRID[i] + (GRID[i + 1] - GRID[i]) * t * t * (3 - 2 * t) + t * (1 - t) * (SLOPES[i] * (1 - t) - SLOPES[i + 1] * t);
+  return (
+    GRID[i] + (GRID[i + 1] - GRID[i]) * t * t * (3 - 2 * t) + t * (1 - t) * (SLOPES[i] * (1 - t) - SLOPES[i + 1] * t)
+  );
 }

@@ -5,6 +5,8 @@ import { isConstant, LANE } from "./ir.ts";
 
 const LARGEST_ADDEND = 256;
 
+type Change = [variable: Register, before: Operand | undefined, isAssignment: boolean];
+
 /** Appends instructions, folding constants and forwarding assigned values as it goes. */
 export class Builder {
   /** Runs before the body, for values that never change. */
@@ -14,8 +16,10 @@ export class Builder {
   private readonly exits = new WeakMap<Block, number>();
   private body: Instruction[] = [];
   private registers = LANE.id + 1;
-  /** What each variable holds, until control flow next merges. */
+  /** What each variable holds here, where that is certain. */
   private known = new Map<Register, Operand>();
+  /** Every change to `known`, with the value before it, so that a region's can be undone. */
+  private changes: Change[] = [];
 
   finish(): Instruction[] {
     return [...this.prologue, ...this.body];
@@ -73,14 +77,13 @@ export class Builder {
   }
 
   assign(target: Register, value: Operand): void {
+    if (this.known.get(target) === value) return;
     this.body.push({ kind: "assign", target, value });
-    this.known.set(target, value);
+    this.note(target, value, true);
   }
 
   read(variable: Register): Operand {
-    const value = this.known.get(variable) ?? this.compute("copy", [variable]);
-    this.known.set(variable, value);
-    return value;
+    return this.known.get(variable) ?? this.note(variable, this.compute("copy", [variable]), false);
   }
 
   branch(condition: Operand, consequent: () => void, alternative: () => void = () => {}): void {
@@ -88,35 +91,38 @@ export class Builder {
       (condition.value ? consequent : alternative)();
       return;
     }
+    const assigned = new Set<Register>();
     const arm = (build: () => void): Instruction[] => {
+      const mark = this.changes.length;
       const body = this.collect(build);
-      this.known.clear();
+      this.undo(mark, assigned);
       return body;
     };
     const arms: [Instruction[], Instruction[]] = [arm(consequent), arm(alternative)];
     this.body.push({ kind: "if", condition, arms });
+    this.forget(assigned);
   }
 
   repeat(build: () => void): void {
-    this.known.clear();
-    const body = this.collect(build);
+    const { body, assigned } = this.knowingNothing(build);
     this.body.push({ kind: "repeat", body });
-    this.known.clear();
+    this.forget(assigned);
   }
 
   /** A region that `exit` leaves. One that is only left at its end dissolves, so values flow out of it. */
   block(build: (block: Block) => void): void {
     const block: Block = { kind: "block", body: [] };
-    block.body = this.collect(() => build(block));
-    const last = block.body.at(-1);
+    const [start, mark] = [this.body.length, this.changes.length];
+    build(block);
+    const last = this.body.at(-1);
     if (last?.kind === "exit" && last.block === block) {
-      block.body.pop();
+      this.body.pop();
       this.countExit(block, -1);
     }
-    if (this.exits.get(block)) {
-      this.body.push(block);
-      this.known.clear();
-    } else for (const instruction of block.body) this.body.push(instruction);
+    if (!this.exits.get(block)) return;
+    block.body = this.body.splice(start);
+    this.body.push(block);
+    this.forget(this.undo(mark, new Set()));
   }
 
   exit(block: Block): void {
@@ -128,12 +134,36 @@ export class Builder {
     this.exits.set(block, (this.exits.get(block) ?? 0) + change);
   }
 
-  /** Builds knowing no variable's value, and throws the instructions away. */
-  rehearse(build: () => void): void {
-    const known = this.known;
-    this.known = new Map();
-    this.collect(build);
-    this.known = known;
+  /** Builds knowing no variable's value. The instructions are returned, and not appended. */
+  knowingNothing(build: () => void): { body: Instruction[]; assigned: Set<Register> } {
+    const { known, changes } = this;
+    [this.known, this.changes] = [new Map(), []];
+    const body = this.collect(build);
+    const assigned = this.undo(0, new Set());
+    [this.known, this.changes] = [known, changes];
+    return { body, assigned };
+  }
+
+  private note<T extends Operand | undefined>(variable: Register, value: T, isAssignment: boolean): T {
+    this.changes.push([variable, this.known.get(variable), isAssignment]);
+    if (value) this.known.set(variable, value);
+    else this.known.delete(variable);
+    return value;
+  }
+
+  /** Goes back to what was known at a mark, and adds the variables assigned since then to `assigned`. */
+  private undo(mark: number, assigned: Set<Register>): Set<Register> {
+    while (this.changes.length > mark) {
+      const [variable, before, isAssignment] = this.changes.pop() as Change;
+      if (before) this.known.set(variable, before);
+      else this.known.delete(variable);
+      if (isAssignment) assigned.add(variable);
+    }
+    return assigned;
+  }
+
+  private forget(variables: Set<Register>): void {
+    for (const variable of variables) this.note(variable, undefined, true);
   }
 
   private collect(build: () => void): Instruction[] {

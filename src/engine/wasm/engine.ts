@@ -1,15 +1,19 @@
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import { Piscina } from "piscina";
 import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
 import { compilingOnce } from "../shader.ts";
 import { allottedThreads } from "../threads.ts";
-import type { Compiled } from "./compile.ts";
+import { cached } from "./cache.ts";
+import type { Binary } from "./compile.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { LANES, SPARE_BYTES } from "./ir.ts";
 import type { Task } from "./worker.ts";
 
 /** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
 const SHARES_PER_THREAD = 64;
+
+type Compiled = Binary & { module: WebAssembly.Module };
 
 /** Runs WGSL as WebAssembly SIMD, with workgroups spread over worker threads. */
 export class WasmEngine implements Engine {
@@ -36,8 +40,8 @@ export class WasmEngine implements Engine {
   }
 
   readonly compile = compilingOnce(async (shader, entry): Promise<Kernel> => {
-    // Imported late, so that the compiler loads while the threads start.
-    const compiled = await (await import("./compile.ts")).compileToWasm(shader, entry);
+    const binary = await cached(shader, entry, async () => (await import("./compile.ts")).compileToWasm(shader, entry));
+    const compiled = { ...binary, module: await optimised(binary.code) };
     const id = this.kernels++;
     return { bindings: compiled.bindings, dispatch: (grid, buffers) => this.dispatch(id, compiled, grid, buffers) };
   });
@@ -78,4 +82,13 @@ export class WasmEngine implements Engine {
     await Promise.all(scratches.map(({ address }) => this.pool.run({ ...task, scratch: address + SPARE_BYTES })));
     for (const allocation of [table, ...scratches]) this.heap.free(allocation);
   }
+}
+
+/** V8 starts on a baseline compiler and cannot leave it in mid-call, and one call here can be a whole fit. */
+function optimised(binary: Uint8Array): Promise<WebAssembly.Module> {
+  setFlagsFromString("--no-liftoff");
+  setFlagsFromString("--no-wasm-lazy-compilation");
+  // Node 24 does not count a compilation as pending work, and would exit during it.
+  const pending = setInterval(() => {}, 1000);
+  return WebAssembly.compile(binary as Uint8Array<ArrayBuffer>).finally(() => clearInterval(pending));
 }

@@ -35,8 +35,11 @@ export interface Context {
 const SCALARS = { f: "f32", u: "u32", i: "i32" } as const;
 export const NOTHING: Value = { type: { kind: "struct", name: "nothing", fields: [] }, parts: [] };
 
+const literals = new Map<string, Value>();
+
 export function valueFor(context: Context, expression: Expression): Value {
-  return located(expression.at, () => load(context, meaningOf(context, expression)));
+  const meaning = meaningOf(context, expression);
+  return "parts" in meaning ? meaning : located(expression.at, () => load(context, meaning));
 }
 
 export function load({ builder }: Context, meaning: Meaning): Value {
@@ -89,7 +92,10 @@ function meaningOf(context: Context, expression: Expression): Meaning {
   return located(expression.at, (): Meaning => {
     switch (expression.kind) {
       case "literal":
-        return scalarValue(literal(expression.text));
+        return (
+          literals.get(expression.text) ??
+          (literals.set(expression.text, scalarValue(literal(expression.text))).get(expression.text) as Value)
+        );
       case "name": {
         const meaning = context.lookUp(expression.name);
         if (!meaning || "kind" in meaning) throw new WgslError(`${expression.name} is not a variable or constant`);

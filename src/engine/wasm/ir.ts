@@ -85,16 +85,15 @@ export function bodiesOf(instruction: Instruction): Instruction[][] {
 export function operandsOf(instruction: Instruction): Operand[] {
   if (instruction.kind === "compute") return instruction.args;
   if (instruction.kind === "if") return [instruction.condition];
-  return [
-    ...("address" in instruction ? [instruction.address.base] : []),
-    ...("value" in instruction ? [instruction.value] : []),
-  ];
+  if (instruction.kind === "load") return [instruction.address.base];
+  if (instruction.kind === "store") return [instruction.address.base, instruction.value];
+  return "value" in instruction ? [instruction.value] : [];
 }
 
 export function flatten(body: Instruction[], all: Instruction[] = []): Instruction[] {
   for (const instruction of body) {
     all.push(instruction);
-    for (const inner of bodiesOf(instruction)) flatten(inner, all);
+    if (instruction.kind !== "compute") for (const inner of bodiesOf(instruction)) flatten(inner, all);
   }
   return all;
 }

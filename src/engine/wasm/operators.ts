@@ -39,7 +39,7 @@ export function componentwise(values: Value[], apply: (operands: Operand[]) => O
 }
 
 export function binary(builder: Builder, operator: string, left: Value, right: Value): Value {
-  return componentwise([left, right], ([a, b]) => {
+  const apply = ([a, b]: Operand[]): Operand => {
     if (operator in COMPARISON) return builder.compute(COMPARISON[operator], unify([a, b]), "bool");
     const isShift = operator === "<<" || operator === ">>";
     const args = isShift ? [a, coerceScalar(b, "u32")] : unify([a, b]);
@@ -48,7 +48,10 @@ export function binary(builder: Builder, operator: string, left: Value, right: V
       throw new WgslError(`"${operator}" on ${args[0].type} is outside the supported subset of WGSL`);
     }
     return builder.compute(ARITHMETIC[operator] ?? BITWISE[operator], args);
-  });
+  };
+  if (left.type.kind === "scalar" && right.type.kind === "scalar")
+    return scalarValue(apply([left.parts[0], right.parts[0]]));
+  return componentwise([left, right], apply);
 }
 
 export function unary(builder: Builder, operator: string, value: Value): Value {

@@ -2,8 +2,11 @@
 
 import { bodiesOf, flatten, type Instruction, type Operand, operandsOf } from "./ir.ts";
 
-const targetsOf = (instructions: Instruction[]): Set<Operand> =>
-  new Set(instructions.flatMap((each) => ("target" in each ? [each.target] : [])));
+function targetsOf(instructions: Instruction[]): Set<Operand> {
+  const targets = new Set<Operand>();
+  for (const instruction of instructions) if ("target" in instruction) targets.add(instruction.target);
+  return targets;
+}
 
 /** Moves arithmetic out of the loops that do not change it, such as a formula's terms that depend on no row. */
 export function hoist(body: Instruction[]): void {
@@ -29,13 +32,14 @@ export function hoist(body: Instruction[]): void {
 /** The registers that some loop reads and does not set. */
 export function readByLoops(body: Instruction[]): Set<Operand> {
   const loops = flatten(body).filter(({ kind }) => kind === "repeat");
-  return new Set(
-    loops.flatMap((loop) => {
-      const inside = flatten([loop]);
-      const targets = targetsOf(inside);
-      return inside.flatMap(operandsOf).filter((operand) => !targets.has(operand));
-    }),
-  );
+  const read = new Set<Operand>();
+  for (const loop of loops) {
+    const inside = flatten([loop]);
+    const targets = targetsOf(inside);
+    for (const instruction of inside)
+      for (const operand of operandsOf(instruction)) if (!targets.has(operand)) read.add(operand);
+  }
+  return read;
 }
 
 /** Drops whatever no store or branch depends on. */

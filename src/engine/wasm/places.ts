@@ -35,9 +35,10 @@ export function childOf<T extends Place | Value>(whole: T, child: number): T {
     return { ...whole, type: part, address: { base, offset: offset + offsetOf(type, child) * whole.interleave } };
   }
   const count = scalarsOf(part).length;
-  const first = type.kind === "struct" ? childrenOf(type).slice(0, child).flatMap(scalarsOf).length : child * count;
-  if ("parts" in whole) return { ...whole, type: part, parts: whole.parts.slice(first, first + count) };
-  return { ...whole, type: part, registers: whole.registers.slice(first, first + count) };
+  let first = type.kind === "struct" ? 0 : child * count;
+  for (let i = 0; type.kind === "struct" && i < child; i++) first += scalarsOf(type.fields[i].type).length;
+  if ("parts" in whole) return { type: part, parts: whole.parts.slice(first, first + count) } as T;
+  return { type: part, registers: whole.registers.slice(first, first + count), declaration: whole.declaration } as T;
 }
 
 export function elementOf(builder: Builder, whole: Place, index: Operand, indexedAtRunTime: Set<Variable>): Place {

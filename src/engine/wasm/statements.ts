@@ -1,4 +1,5 @@
 import {
+  type Expression,
   type FunctionDeclaration,
   type Loop,
   located,
@@ -42,6 +43,12 @@ interface Exits {
   continue?: Block;
 }
 
+function returns(statement: Statement | undefined): boolean {
+  if (statement?.kind === "block") return statement.body.some(returns);
+  if (statement?.kind === "if") return returns(statement.consequent) || returns(statement.alternative);
+  return statement?.kind === "loop" ? returns(statement.body) : statement?.kind === "return";
+}
+
 /** A lexical scope, which lowers the statements inside it. */
 export class Scope implements Context {
   readonly builder: Builder;
@@ -78,15 +85,22 @@ export class Scope implements Context {
     if (args.length !== parameters.length) throw new WgslError(`${name} takes ${parameters.length} arguments`);
     const outer = this.moduleScope();
     const type = result ? typeOf(outer, result) : NOTHING.type;
-    const registers = zeroValue(type).parts.map((zero) => builder.declare(zero));
-    builder.block((block) => {
-      const exits = { callers: [...this.exits.callers, callee], return: { block, type, registers } };
-      const scope = new Scope(this.globals, undefined, exits);
-      for (const [i, { name, type }] of parameters.entries()) {
+    const scopeWith = (exit?: Exits["return"]): Scope => {
+      const scope = new Scope(this.globals, undefined, { callers: [...this.exits.callers, callee], return: exit });
+      for (const [i, { name, type }] of parameters.entries())
         scope.names.set(name, type.name === "ptr" ? args[i] : coerce(load(this, args[i]), typeOf(outer, type)));
-      }
-      scope.lower(callee.body);
-    });
+      return scope;
+    };
+    const statements = callee.body.kind === "block" ? callee.body.body : [callee.body];
+    const last = statements.at(-1);
+    // Most functions return only at their end, and need no variables for their result.
+    if (last?.kind === "return" && last.value && !statements.slice(0, -1).some(returns)) {
+      const scope = scopeWith();
+      for (const statement of statements.slice(0, -1)) scope.lower(statement);
+      return located(last.at, () => coerce(valueFor(scope, last.value as Expression), type));
+    }
+    const registers = zeroValue(type).parts.map((zero) => builder.declare(zero));
+    builder.block((block) => scopeWith({ block, type, registers }).lower(callee.body));
     return { type, parts: registers.map((register) => builder.read(register)) };
   }
 
@@ -201,7 +215,7 @@ export class Scope implements Context {
     if (start?.kind !== "var" || !condition || update?.kind !== "assign") return undefined;
     if (update.target.kind !== "name" || update.target.name !== start.name) return undefined;
     let counts: Value[] | undefined;
-    this.builder.rehearse(() => {
+    this.builder.knowingNothing(() => {
       const scope = this.nested();
       const counter = scope.declare(start);
       for (const seen: Value[] = []; seen.length <= LONGEST_UNROLLED; scope.lower(update)) {

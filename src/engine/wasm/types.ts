@@ -13,7 +13,12 @@ export interface Value {
   parts: Operand[];
 }
 
-export const scalarType = (scalar: ScalarType | AbstractType): Type => ({ kind: "scalar", scalar });
+const SCALAR_TYPES = Object.fromEntries(
+  ["f32", "u32", "i32", "bool", "float", "int"].map((scalar) => [scalar, { kind: "scalar", scalar }]),
+);
+
+/** One object for each, so that most conversions are found needless by one comparison. */
+export const scalarType = (scalar: ScalarType | AbstractType): Type => SCALAR_TYPES[scalar] as Type;
 
 export const scalarValue = (operand: Operand): Value => ({ type: scalarType(operand.type), parts: [operand] });
 
@@ -65,6 +70,7 @@ export function coerce(value: Value, type: Type): Value {
 
 /** Brings operands to their common type. */
 export function unify(operands: Operand[]): Operand[] {
+  if (operands.length === 2 && operands[0].type === operands[1].type) return operands;
   const types = operands.map((operand) => operand.type);
   const common =
     types.find((type) => type !== "int" && type !== "float") ?? (types.includes("float") ? "float" : "int");
@@ -73,7 +79,10 @@ export function unify(operands: Operand[]): Operand[] {
 
 function concreteType(type: Type): Type {
   if (type.kind === "struct") return type;
-  if (type.kind !== "scalar") return { ...type, element: concreteType(type.element) };
+  if (type.kind !== "scalar") {
+    const element = concreteType(type.element);
+    return element === type.element ? type : { ...type, element };
+  }
   return type.scalar === "int" ? scalarType("i32") : type.scalar === "float" ? scalarType("f32") : type;
 }
 

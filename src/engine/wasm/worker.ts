@@ -1,4 +1,4 @@
-import { workerData } from "piscina";
+import { workerData } from "node:worker_threads";
 import type { Grid } from "../engine.ts";
 
 export interface Task {

@@ -6,17 +6,23 @@ export interface Token {
   at: Position;
 }
 
+const BLANK = /(?:\s+|\/\/.*)*/y;
 const TOKEN = new RegExp(
   [
-    /(?<skip>\s+|\/\/.*)/,
-    /(?<number>0x[\da-fA-F]+[iu]?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fiu]?)/,
-    /(?<word>[A-Za-z_]\w*)/,
-    /(?<symbol>->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[~@()[\]{},;:.])/,
+    /[A-Za-z_]\w*/,
+    /0x[\da-fA-F]+[iu]?|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fiu]?/,
+    /->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[~@()[\]{},;:.]/,
   ]
     .map((pattern) => pattern.source)
     .join("|"),
   "y",
 );
+
+/** Where a sticky pattern's match at an offset ends, or 0 if there is none. */
+function endOf(pattern: RegExp, text: string, offset: number): number {
+  pattern.lastIndex = offset;
+  return pattern.test(text) ? pattern.lastIndex : 0;
+}
 
 /** A cursor over the tokens of one file. */
 export class Tokens {
@@ -24,13 +30,13 @@ export class Tokens {
   private index = 0;
 
   constructor(file: SourceFile) {
-    for (let offset = 0; offset < file.text.length; offset = TOKEN.lastIndex) {
-      TOKEN.lastIndex = offset;
-      const match = TOKEN.exec(file.text);
+    for (let offset = endOf(BLANK, file.text, 0); offset < file.text.length; ) {
+      const end = endOf(TOKEN, file.text, offset);
       const at = { file, offset };
-      if (!match?.groups) throw new WgslError(`unexpected character "${file.text[offset]}"`).at(at);
-      const { skip, number, word } = match.groups;
-      if (!skip) this.tokens.push({ kind: number ? "number" : word ? "word" : "symbol", text: match[0], at });
+      if (end === 0) throw new WgslError(`unexpected character "${file.text[offset]}"`).at(at);
+      const text = file.text.slice(offset, end);
+      this.tokens.push({ kind: /^[A-Za-z_]/.test(text) ? "word" : /\d/.test(text) ? "number" : "symbol", text, at });
+      offset = endOf(BLANK, file.text, end);
     }
     this.tokens.push({ kind: "end", text: "the end of the file", at: { file, offset: file.text.length } });
   }

@@ -125,15 +125,15 @@ class DataFrame implements Frame {
       const own = rowValues.subarray(first, first + rows.length);
       first += rows.length;
       if (timeline) carryOver(own, this.outline.rules.interpolation === "nocb");
-      const gap = own.findIndex(Number.isNaN);
-      if (gap >= 0) {
+      if (own.includes(Number.NaN)) {
+        const gap = own.findIndex(Number.isNaN);
         // A covariate is often written on a subject's first row only.
         const known = new Set(all.map(valueAt).filter((value) => !Number.isNaN(value)));
         if (use === "formula" || known.size !== 1)
           table.fail(rows[gap], index, `subject ${id} has no value here, and the model needs one.`);
         own.fill([...known][0]);
       }
-      varies ||= own.some((value) => value !== own[0]);
+      for (let j = 1; j < own.length && !varies; j++) varies = own[j] !== own[0];
       return own[0];
     });
     const level = varies ? "row" : "subject";

@@ -34,11 +34,11 @@ export function subjectsIn(table: DataTable, ids: number, records: RecordColumns
     const all = listed.filter((row) => !records.isComment(row));
     left.comments += listed.length - all.length;
     const entries = outline.states.length > 0 ? all.map((row) => records.entry(row)) : undefined;
-    for (const [j, row] of all.entries()) {
+    for (let j = 0; j < all.length; j++) {
       if (entries?.[j].dose || entries?.[j].resets) continue;
-      if (records.isFlagged(row)) left.flagged++;
-      else y[row] = records.value(row);
-      if (!records.isFlagged(row) && Number.isNaN(y[row])) left.missing++;
+      const isFlagged = records.isFlagged(all[j]);
+      if (!isFlagged) y[all[j]] = records.value(all[j]);
+      if (Number.isNaN(y[all[j]])) left[isFlagged ? "flagged" : "missing"]++;
     }
     const observed = all.filter((row) => !Number.isNaN(y[row]));
     if (observed.length === 0) empty.push(id);

@@ -119,10 +119,20 @@ export function samplerCode(sampler: string): string {
 export function recordLayout({ effects: P, parameters, coefficients }: Model, frame: Frame): Record<string, number> {
   const data = {
     ROWS: 1,
+    TILE_ROWS: 1,
     COLUMNS: columnsAt(frame, "subject").length,
     REGRESSORS: coefficients.length - parameters.length,
   };
-  const chain = { EFFECTS: P, MISFIT: 1, STREAM: 4, EARLIER_EFFECTS: P, EARLIER_MISFIT: 1, MODE: P, STEP: 1 };
+  const chain = {
+    EFFECTS: P,
+    MISFIT: 1,
+    STREAM: 4,
+    EARLIER_EFFECTS: P,
+    EARLIER_MISFIT: 1,
+    MODE: P,
+    STEP: 1,
+    ACCEPTANCES: 1,
+  };
   const offsets = { OFFSETS: P * (parameters.length - P) };
   const inference = { OBJECTIVE: 1, LOGLIK: 1, LAPLACE_LOGLIK: 1, MEAN: P, VARIANCE: P, NATURAL_MEAN: P };
   const layout = { RECORD_WORDS: 0 };

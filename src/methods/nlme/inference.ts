@@ -7,6 +7,9 @@ import type { Units } from "./units.ts";
 /** For how many replicates each table about single subjects and rows is kept. */
 export type Described = Record<"subjects" | "fits" | "predictive", number>;
 
+/** The two halves of a round must be long enough to be independent. */
+const FEWEST_DRAWS = 32;
+
 const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
 
 /** The names of the random effects with their indices, in the order written. */
@@ -38,16 +41,21 @@ export const subjectColumns = (model: Model): Record<string, ColumnType> => ({
 export class Inference {
   static readonly ENTRIES = ["integrate", "find_modes", "merge_chains"];
   readonly words: Record<string, number>;
+  /** Draws are made in so many dispatches, of so many each. */
+  private readonly rounds: number;
   private readonly draws: number;
   private readonly mostDescribed: number;
 
   constructor(
     private readonly units: Units,
     draws: number,
+    drawWork: number,
     private readonly keep: Described,
   ) {
     const { model, segments, dataset } = units;
-    this.draws = draws + (draws % 2);
+    const atOnce = Math.max(units.affordable(units.segmentTiles * drawWork), FEWEST_DRAWS);
+    this.rounds = Math.ceil(draws / atOnce);
+    this.draws = 2 * Math.ceil(draws / this.rounds / 2);
     this.mostDescribed = Math.max(keep.subjects, keep.fits, keep.predictive);
     this.words = {
       curvature_sums: segments * model.effects,
@@ -58,14 +66,24 @@ export class Inference {
   }
 
   /** Adds standard errors, likelihoods and kept subjects to a batch of fits. */
-  async add(outcome: Required<Outcome>, replicates: Uint32Array, estimates: Float32Array): Promise<void> {
+  async add(
+    outcome: Required<Outcome>,
+    replicates: Uint32Array,
+    estimates: Float32Array,
+    onProgress: (fraction: number) => void,
+  ): Promise<void> {
     const { workspace, model, scales, segments, chains, dataset } = this.units;
     const batch = replicates.length;
     const described = countKept(replicates, this.mostDescribed);
     for (const [binding, words] of Object.entries(this.words))
       workspace.reserve(binding, (binding === "individuals" ? described : batch) * words);
-    workspace.set("effort", { draws: this.draws, described });
-    for (const entry of ["find_modes", "integrate", "merge_chains"]) await workspace.dispatch(entry, segments, batch);
+    await workspace.dispatch("find_modes", segments, batch);
+    for (let round = 0; round < this.rounds; round++) {
+      workspace.set("effort", { draws: this.draws, round, rounds: this.rounds, described });
+      await workspace.dispatch("integrate", segments, batch);
+      onProgress((round + 1) / this.rounds);
+    }
+    await workspace.dispatch("merge_chains", segments, batch);
     const informationOf = await this.totals("information_sums", batch);
     const likelihoodOf = await this.totals("likelihood_sums", batch);
 
@@ -73,8 +91,9 @@ export class Inference {
     const free = model.terms.filter(({ fixed }) => !fixed);
     for (const name of [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)])
       terms[name] = new Float64Array(batch).fill(Number.NaN);
-    const effects = effectsOf(model);
-    const draws = dataset.subjects * chains * this.draws;
+    const shrinkages = effectsOf(model).map(({ name, index }) => ({ index, column: terms[`shrinkage_${name}`] }));
+    const errorColumns = new Map(free.map(({ name }) => [name, terms[`se_${name}`]]));
+    const draws = dataset.subjects * chains * this.draws * this.rounds;
     const hasReplication = dataset.origin.frame.groups.some(({ rows }) => rows > model.effects);
     for (let i = 0; i < batch; i++) {
       if (outcome.status[i] !== 0) continue;
@@ -84,7 +103,7 @@ export class Inference {
       terms.aic[i] = 2 * free.length - 2 * loglik;
       terms.bic[i] = Math.log(dataset.subjects) * free.length - 2 * loglik;
       const shrinkage = squaredModes.map((sum) => 1 - sum / dataset.subjects);
-      for (const { name, index } of effects) terms[`shrinkage_${name}`][i] = shrinkage[index];
+      for (const { index, column } of shrinkages) column[i] = shrinkage[index];
 
       const own = estimates.subarray(i * model.size, (i + 1) * model.size);
       const fit = {
@@ -92,9 +111,11 @@ export class Inference {
         terms: own,
         shrinkage,
         valueFor: ({ name }: { name: string }) => terms[name][i],
+        draws,
+        hasReplication,
       };
-      const { errors, note } = standardErrors(model, scales, { ...fit, draws, hasReplication });
-      for (const [name, error] of errors) terms[`se_${name}`][i] = error;
+      const { errors, note } = standardErrors(model, scales, fit);
+      for (const [name, error] of errors) (errorColumns.get(name) as Float64Array)[i] = error;
       if (note) outcome.notes.set(i, note);
     }
     if (described > 0)
@@ -106,12 +127,12 @@ export class Inference {
   }
 
   /** Sums a binding over each replicate's segments. */
-  private async totals(binding: string, batch: number): Promise<(replicate: number) => Float64Array> {
+  private async totals(binding: string, batch: number): Promise<(replicate: number) => number[]> {
     const { segments, workspace } = this.units;
     const values = new Float32Array(await workspace.read(binding, batch * this.words[binding]));
     const length = this.words[binding] / segments;
     return (replicate) => {
-      const sums = new Float64Array(length);
+      const sums = Array<number>(length).fill(0);
       for (let i = 0; i < segments * length; i++) sums[i % length] += values[replicate * segments * length + i];
       return sums;
     };

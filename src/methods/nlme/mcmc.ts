@@ -15,6 +15,8 @@ const MEASURES = ["mjsd", "var_mean", "ess", "acf1"];
 
 export interface McmcPlan extends Omit<Mcmc, "model"> {
   model: Model;
+  /** Operations for one step of one subject. */
+  stepWork: number;
   keep: { subjects: number; chains: number; autocorrelations: number };
 }
 
@@ -30,7 +32,7 @@ type Diagnostic = (effect: number, word: number) => Float64Array;
 
 /** Drives shaders/nlme/mcmc.wgsl. A replicate's terms are medians over its subjects. */
 export class McmcRunner implements Runner {
-  readonly dispatches = 1;
+  readonly dispatches: number;
   readonly words: Record<string, number>;
   private readonly units: Units;
   private readonly subjectWords: number;
@@ -47,26 +49,34 @@ export class McmcRunner implements Runner {
       1,
       ["nlme/mcmc.wgsl"],
       samplerCode(sampler) + censoringCode(plan.censored, dataset.origin.frame),
+      plan.stepWork,
     );
     this.units = units;
     this.subjectWords = 1 + model.effects * (DIAGNOSTICS + lags);
     this.sds = [...units.scales.given().subarray(model.sdTerms, model.pairTerms)];
     const drawn = units.tiles * units.workspace.engine.lanes * model.effects * draws;
     this.words = { ...units.words, draws: drawn, mixing: dataset.subjects * this.subjectWords };
-    units.workspace.set("run", { burn_in, draws, lags, longest_lag: Math.min(draws >> 1, LONGEST_LAG) });
+    this.dispatches = Math.ceil((burn_in + draws) / units.affordable(plan.stepWork));
   }
 
   prepare(): Promise<void> {
     return this.units.workspace.prepare(["run_chains", "diagnose", "arrange", "start_chains"]);
   }
 
-  async run(replicates: Uint32Array): Promise<Outcome> {
+  async run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome> {
     const { workspace, tiles, dataset, model } = this.units;
-    const { keep, lags } = this.plan;
+    const { keep, lags, burn_in } = this.plan;
     const batch = replicates.length;
     const outcome = await this.units.start(batch);
     for (const binding of ["draws", "mixing"]) workspace.reserve(binding, batch * this.words[binding]);
-    for (const entry of ["run_chains", "diagnose"]) await workspace.dispatch(entry, tiles, batch);
+    const run = { burn_in, draws: this.plan.draws, lags, longest_lag: Math.min(this.plan.draws >> 1, LONGEST_LAG) };
+    const stepAt = (part: number): number => Math.floor((part * (burn_in + run.draws)) / this.dispatches);
+    for (let part = 0; part < this.dispatches; part++) {
+      workspace.set("run", { ...run, first_step: stepAt(part), end_step: stepAt(part + 1) });
+      await workspace.dispatch("run_chains", tiles, batch);
+      onProgress((part + 1) / this.dispatches);
+    }
+    await workspace.dispatch("diagnose", tiles, batch);
     const mixing = new Float32Array(await workspace.read("mixing", batch * this.words.mixing));
     const chained = countKept(replicates, keep.chains);
     const draws = chained > 0 ? new Float32Array(await workspace.read("draws", chained * this.words.draws)) : undefined;

@@ -120,6 +120,7 @@ function planMcmc(method: Mcmc, setting: Setting): PlannedMethod {
   checkMemory(setting, 1, [...path, "draws"], draws * model.effects);
   const { subjects: described = Number(origin.resample === "none"), chains = 0, autocorrelations = 1 } = study.keep;
   const keep = { subjects: described, chains, autocorrelations };
+  const stepWork = 2 * evaluationWork(setting) + 100 * model.effects;
   const effects = numberColumns(effectsOf(model));
   return {
     name,
@@ -129,9 +130,9 @@ function planMcmc(method: Mcmc, setting: Setting): PlannedMethod {
       chains: [{ subject: "text", draw: "integer", ...effects }, subjects * draws],
       autocorrelations: [{ lag: "integer", ...effects }, lags + 1],
     }),
-    work: subjects * (draws + burn_in) * (2 * evaluationWork(setting) + (100 + 20 * lags) * model.effects),
+    work: subjects * (draws + burn_in) * (stepWork + 20 * lags * model.effects),
     notes: [],
-    start: (dataset) => new McmcRunner(dataset, { ...method, lags, model, keep }),
+    start: (dataset) => new McmcRunner(dataset, { ...method, lags, model, keep, stepWork }),
   };
 }
 

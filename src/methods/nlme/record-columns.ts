@@ -196,7 +196,7 @@ export class RecordColumns {
 
   private code(row: number, key: Key, known: number[]): number {
     const code = this.number(row, key);
-    if (known.includes(code)) return code;
+    if (code === 0 || known.includes(code)) return code;
     const remedy = this.settings[key] ? "" : " If the column means something else, list it under data.ignore.";
     return this.table.fail(
       row,

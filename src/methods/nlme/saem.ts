@@ -5,15 +5,13 @@ import { censoringCode, constants, samplerCode } from "./generate.ts";
 import { type Described, Inference } from "./inference.ts";
 import type { Model } from "./model.ts";
 import type { Saem } from "./schema.ts";
-import { type Runner, Units } from "./units.ts";
+import { type Runner, Units, WORKGROUP_SECONDS } from "./units.ts";
 
 const BURN_IN = 5;
 /** A fit with more units than this is spread over many workgroups, at the price of two dispatches an iteration. */
 const MOST_UNITS_IN_ONE_WORKGROUP = 4096;
 /** So is one with more operations than this in an iteration, as subjects with many rows have. */
 const MOST_WORK_IN_ONE_WORKGROUP = 5e7;
-/** How long one workgroup may run in a dispatch. */
-const WORKGROUP_SECONDS = 0.1;
 
 /** An additive error that ends below this share of its start is heading for a pole of the likelihood. */
 const COLLAPSED = 1e-12;
@@ -55,13 +53,14 @@ export class SaemRunner implements Runner {
       chains,
       [plan.inference ? "nlme/predictions.wgsl" : "nlme/saem.wgsl"],
       code,
+      plan.unitWork,
     );
     this.units = units;
-    this.inference = plan.inference ? new Inference(units, plan.draws, plan.keep) : undefined;
+    this.inference = plan.inference ? new Inference(units, plan.draws, plan.unitWork, plan.keep) : undefined;
     this.iterations = plan.iterations[0] + plan.iterations[1];
     const count = dataset.subjects * chains;
-    this.isSplit = count > MOST_UNITS_IN_ONE_WORKGROUP || count * plan.unitWork > MOST_WORK_IN_ONE_WORKGROUP;
     const affordable = (WORKGROUP_SECONDS * units.workspace.engine.laneSpeed) / (units.tiles * plan.unitWork);
+    this.isSplit = count > MOST_UNITS_IN_ONE_WORKGROUP || count * plan.unitWork > MOST_WORK_IN_ONE_WORKGROUP;
     this.iterationsPerDispatch = this.isSplit ? 1 : Math.max(1, Math.floor(affordable));
     this.dispatches = Math.max(1, Math.ceil(this.iterations / this.iterationsPerDispatch));
     this.stateWords = {
@@ -106,7 +105,7 @@ export class SaemRunner implements Runner {
     failUnlessFinite(Object.values(outcome.terms));
     this.failWhereUnbounded(outcome);
     if (this.inference) {
-      await this.inference.add(outcome, replicates, estimates);
+      await this.inference.add(outcome, replicates, estimates, (fraction) => onProgress(0.6 + 0.4 * fraction));
       failUnlessFinite([outcome.terms.loglik.map((loglik) => (loglik < UNDEFINED_LOGLIK ? Number.NaN : loglik))]);
     }
     if (model.structure.dynamics) await this.countUnsolved(outcome);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Common } from "../family.ts";
 import { keepSchema, MOST_SUBJECTS, namedMethods, number, positive, text } from "../schema.ts";
 

@@ -5,7 +5,7 @@ import type { Scales } from "./scales.ts";
 /** One replicate's results from the kernels. */
 export interface Fit {
   /** The `Information` of shaders/nlme/information.wgsl, summed over subjects. */
-  sums: Float64Array;
+  sums: number[];
   /** The kernels' terms. */
   terms: Float32Array;
   valueFor(term: ModelTerm): number;
@@ -41,11 +41,14 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
   const complete = (a: number, b: number): number => fit.sums[at(a, b)];
   const missing = (a: number, b: number): number => fit.sums[triangle + at(a, b)];
   // A variance from n draws has a relative error of √(2/n) for a normal score, and √(14/n) for a squared one.
-  const noise = (index: number): number => Math.sqrt(MARGIN * Math.sqrt((index < model.sdTerms ? 2 : 14) / fit.draws));
+  const noises = [2, 14].map((variance) => Math.sqrt(MARGIN * Math.sqrt(variance / fit.draws)));
+  const { sdTerms } = model;
+  const noise = (index: number): number => noises[index < sdTerms ? 0 : 1];
 
-  const factorOf = (terms: ModelTerm[], strict: boolean): Float64Array | number =>
+  const factorOf = (terms: ModelTerm[], strict: boolean): number[] | number =>
     cholesky(terms.length, (i, j) => {
-      const [a, b] = [terms[i].index, terms[j].index];
+      const a = terms[i].index;
+      const b = terms[j].index;
       const doubt = strict
         ? noise(a) * noise(b) * missing(a, b) + (a === b ? ROUNDING * Math.abs(complete(a, a)) : 0)
         : 0;
@@ -74,8 +77,9 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
     );
   const isSetAside = (term: ModelTerm): boolean =>
     fit.hasReplication && term.index >= model.sdTerms && isAtBoundary(term) && !isConfounded(term);
-  const terms = typeof factorOf(free, true) === "number" ? free.filter((term) => !isSetAside(term)) : free;
-  const [strict, factor] = [factorOf(terms, true), factorOf(terms, false)];
+  const whole = factorOf(free, true);
+  const terms = typeof whole === "number" ? free.filter((term) => !isSetAside(term)) : free;
+  const [strict, factor] = [terms === free ? whole : factorOf(terms, true), factorOf(terms, false)];
   if (typeof strict === "number" || typeof factor === "number") {
     const { name } = terms[typeof strict === "number" ? strict : (factor as number)];
     return {
@@ -92,9 +96,9 @@ export function standardErrors(model: Model, scales: Scales, fit: Fit): { errors
   const errors = new Map(terms.map((term) => [term.name, errorOf(term)]));
   for (const term of terms) {
     const isSpread = term.index >= model.sdTerms && (term.index < model.pairTerms || term.index >= model.errorTerms);
-    if (isSpread && errorOf(term) > WIDEST_ERROR * fit.valueFor(term)) errors.delete(term.name);
+    if (isSpread && (errors.get(term.name) as number) > WIDEST_ERROR * fit.valueFor(term)) errors.delete(term.name);
   }
-  if (Math.sqrt(inverseQuadraticForm(factor, restricted(fit.sums.subarray(2 * triangle)))) > FARTHEST_FROM_MAXIMUM) {
+  if (Math.sqrt(inverseQuadraticForm(factor, restricted(fit.sums.slice(2 * triangle)))) > FARTHEST_FROM_MAXIMUM) {
     return { errors, note: "the fit stopped short of the maximum likelihood, so raise iterations or start nearer" };
   }
   const left = free.filter(({ name }) => !errors.has(name)).map(({ name }) => name);

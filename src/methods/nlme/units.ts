@@ -1,16 +1,19 @@
-import type { Fields } from "../../engine/records.ts";
 import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { FAULTS } from "./faults.ts";
-import { rowLength } from "./frame.ts";
+import { rowLength, rowsOf } from "./frame.ts";
 import { constants, courseFiles, modelCode, recordLayout } from "./generate.ts";
 import type { Model } from "./model.ts";
 import { Scales } from "./scales.ts";
 
 /** The units that one workgroup takes where a replicate is split. */
 const SEGMENT_UNITS = 128;
+/** It takes fewer where it could not make this many steps of each in one dispatch. */
+const SEGMENT_STEPS = 16;
+/** How long one workgroup may run in a dispatch. */
+export const WORKGROUP_SECONDS = 0.1;
 
 /** One method's running state, for the driver of a batch. */
 export interface Runner {
@@ -28,7 +31,10 @@ export class Units {
   readonly scales: Scales;
   readonly tiles: number;
   readonly segments: number;
+  readonly segmentTiles: number;
   readonly words: Record<string, number>;
+  /** The rows of the longest subject over those of an average one. */
+  private readonly heaviest: number;
 
   constructor(
     readonly dataset: Dataset,
@@ -36,6 +42,8 @@ export class Units {
     readonly chains: number,
     files: string[],
     code: string,
+    /** Operations for one step of an average unit. */
+    stepWork: number,
   ) {
     const { frame } = dataset.origin;
     const { engine } = dataset.workspace;
@@ -46,10 +54,12 @@ export class Units {
       dataset.workspace,
     );
     this.scales = new Scales(model);
-    const tiles = this.tilesOf(engine.lanes);
-    const tile_rows = tiles.reduce((sum, { rows }) => sum + rows, 0);
-    const segment_tiles = Math.ceil(SEGMENT_UNITS / engine.lanes);
-    this.tiles = tiles.length;
+    const { starts, longest } = this.tilesOf(engine.lanes);
+    this.tiles = starts.length - 1;
+    const tile_rows = starts[this.tiles];
+    this.heaviest = (longest * dataset.subjects) / rowsOf(frame);
+    const segment_tiles = Math.min(Math.ceil(SEGMENT_UNITS / engine.lanes), this.affordable(SEGMENT_STEPS * stepWork));
+    this.segmentTiles = segment_tiles;
     this.segments = Math.ceil(this.tiles / segment_tiles);
     this.words = {
       cells: tile_rows * rowLength(frame) * engine.lanes,
@@ -57,7 +67,7 @@ export class Units {
       faults: 3 * this.segments,
     };
     this.workspace.set("given", this.scales.given());
-    this.workspace.set("tiles", tiles);
+    this.workspace.set("tiles", starts);
     this.workspace.set("shape", {
       subjects: dataset.subjects,
       chains,
@@ -66,6 +76,11 @@ export class Units {
       segments: this.segments,
       tile_rows,
     });
+  }
+
+  /** How many times the longest subject can do, in one dispatch, what takes an average one so many operations. */
+  affordable(work: number): number {
+    return Math.max(1, Math.floor((WORKGROUP_SECONDS * this.workspace.engine.laneSpeed) / (work * this.heaviest)));
   }
 
   /** Starts the chains on the dataset's batch. Returns an outcome that has the replicates which cannot start. */
@@ -106,17 +121,17 @@ export class Units {
       Array.from({ length: subjects }, (_, subject) => origin.frame.subjectName(sourceOf(replicate, subject)));
   }
 
-  private tilesOf(lanes: number): Fields[] {
+  /** `starts` has where each tile's rows start, and then where the last one's end. */
+  private tilesOf(lanes: number): { starts: Uint32Array; longest: number } {
     const { frame, resample } = this.dataset.origin;
     const rowsBySubject = frame.groups.flatMap(({ subjects, rows }) => Array<number>(subjects).fill(rows));
     const last = rowsBySubject.length - 1;
-    let end = 0;
-    return Array.from({ length: Math.ceil((rowsBySubject.length * this.chains) / lanes) }, (_, tile) => {
+    const starts = new Uint32Array(Math.ceil((rowsBySubject.length * this.chains) / lanes) + 1);
+    for (let tile = 1; tile < starts.length; tile++) {
       // A bootstrap may put the longest subject anywhere.
-      const longest =
-        resample === "bootstrap" ? last : Math.min(Math.floor(((tile + 1) * lanes - 1) / this.chains), last);
-      end += rowsBySubject[longest];
-      return { first_row: end - rowsBySubject[longest], rows: rowsBySubject[longest] };
-    });
+      const longest = resample === "bootstrap" ? last : Math.min(Math.floor((tile * lanes - 1) / this.chains), last);
+      starts[tile] = starts[tile - 1] + rowsBySubject[longest];
+    }
+    return { starts, longest: rowsBySubject[last] };
   }
 }

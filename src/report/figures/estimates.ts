@@ -2,14 +2,14 @@
 
 import * as Plot from "@observablehq/plot";
 import { LINKS } from "../../maths/links.ts";
-import { atRanks, finite, waldStatistic } from "../../results/measures.ts";
+import { atRanks, finite, waldDistances } from "../../results/measures.ts";
 import type { Group, MeasuredTerm } from "../../results/views.ts";
 import { groupedBy } from "../grids.ts";
 import { CHARACTER_WIDTH, colourOf, type Figure, logScale, MOST_SERIES, type Panel, shortened } from "../svg.ts";
 import { type Context, indices } from "./context.ts";
 
 const [MOST_TERMS, MOST_SCENARIOS, MOST_INTERVALS, MOST_ZIP_PANELS] = [12, 8, 200, 16];
-const FEWEST_REPLICATES = 5;
+const [FEWEST_REPLICATES, MOST_RANKED] = [5, 50_000];
 
 function quantilesOf(values: Float64Array, shares: number[]): number[] {
   const usable = finite(values);
@@ -151,14 +151,14 @@ function zipPlot(context: Context, groups: Group[], terms: string[], termIn: Ter
       const coverage = term?.measures.get("coverage");
       if (!term?.scale || term.truth === undefined || !coverage?.n) return [];
       const [estimates, errors, link] = [group.numbers[name], group.numbers[`se_${name}`], LINKS[term.scale]];
-      const statistic = waldStatistic(term, term.truth);
-      const distances = estimates.map((estimate, i) => Math.abs(statistic(estimate, errors[i])));
-      const ranked = finite(distances).sort();
+      const distances = waldDistances(term, { estimates, errors }, term.truth);
+      // The first replicates are as fair a sample as any.
+      const ranked = finite(distances.subarray(0, MOST_RANKED)).sort();
       const drawn = Math.min(ranked.length, MOST_INTERVALS);
       const ranks = indices(drawn).map((i) => Math.floor(((i + 0.5) * ranked.length) / drawn));
       const centiles = new Map(ranks.map((rank) => [ranked[rank], (100 * (rank + 0.5)) / ranked.length]));
       const intervals: { centile: number; low: number; high: number; covers: boolean }[] = [];
-      for (let i = 0; i < distances.length; i++) {
+      for (let i = 0; i < Math.min(distances.length, MOST_RANKED); i++) {
         const centile = centiles.get(distances[i]);
         if (centile === undefined) continue;
         const [low, high] = [-1.96, 1.96].map((z) =>

@@ -56,7 +56,7 @@ methods: { fit: { type: ${method} } }`;
 
 const chain = (states: number, solver: string, doses: string): string => `model:
   type: nlme
-  odes: { ${list(states, (i) => `s${i}: ${i > 0 ? `k * s${i - 1}` : ""} - ${i + 1 < states ? "k" : "CL / V"} * s${i}`)} }
+  odes: { ${list(states, (i) => `s${i}: ${i > 0 ? `k * s${i - 1}` : 0} - ${i + 1 < states ? "k" : "CL / V"} * s${i}`)} }
   solver: ${solver}
   predict: s${states - 1} / V
   parameters: { ${["k: { value: 2", "V: { value: 30", "CL: { value: 3"].map((each) => `${each}, sd: 0.3, distribution: lognormal }`)} }

@@ -11,8 +11,10 @@ const UNFINISHED = 3;
 export async function run(options: ranef.RunOptions & { study: string; maxTime?: number }): Promise<void> {
   const stopping = new AbortController();
   // A second signal finds no handler, and ends the process at once. That loses nothing that is stored.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+  for (const signal of ["SIGINT", "SIGTERM"] as const)
     process.once(signal, () => stopping.abort(128 + constants.signals[signal]));
+  // Node undoes nohup, so a run that writes to a log ignores the hang-up itself.
+  if (!process.stderr.isTTY) process.on("SIGHUP", () => {});
   const timer =
     options.maxTime && setTimeout(() => stopping.abort(UNFINISHED), 1000 * options.maxTime - performance.now());
   const display = new RunDisplay();

@@ -2,8 +2,7 @@ import { DeviceLost, type Engine } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import { type Job, type Outcome, STATUSES } from "../methods/family.ts";
 import type { Checkpoints } from "../results/checkpoints.ts";
-import type { StoredScenario } from "../results/manifest.ts";
-import { sizeOf } from "../results/spans.ts";
+import { type Span, sizeOf } from "../results/spans.ts";
 import { plannedReplicates } from "../results/stopping.ts";
 import type { Store } from "../results/store.ts";
 import type { Study } from "../study/study.ts";
@@ -34,6 +33,14 @@ export interface Context {
 /** Jobs run side by side until they would fill the device this many times, which hides the host's work. */
 const FULLNESS = 2;
 const MOST_JOBS = 64;
+const MANY_BATCHES = 4;
+
+/** The jobs that run some methods of a scenario, and those methods' work for one replicate. */
+interface Crew {
+  places: number[];
+  work: number;
+  jobs: Job[];
+}
 
 /** Computes what some parts of a study lack, with several scenarios on the device at once. */
 export class Computation {
@@ -66,39 +73,45 @@ export class Computation {
     const planned = plannedReplicates(part.scenario, study.until, store);
     const [task] = tasksOf(part, planned, store);
     if (!task) return meter.finish(part);
-    const job = await this.start(part.scenario, task);
-    const size = sizeOf(task.spans);
-    const share =
-      job.largestBatch === 1
-        ? FULLNESS
-        : Math.min(1, Math.max(size / Math.min(engine.concurrency, job.largestBatch), 1 / MOST_JOBS));
+    const crew = await this.crewFor(part, task);
+    const [{ largestBatch }] = crew.jobs;
+    const fill = Math.max(sizeOf(task.spans) / Math.min(engine.concurrency, largestBatch), 1 / MOST_JOBS);
+    const share = largestBatch === 1 ? FULLNESS : Math.min(fill, crew.jobs.length);
     while ([...this.running.values()].reduce((sum, each) => sum + each, share) > FULLNESS)
       await Promise.race(this.running.keys());
-    const done: Promise<void> = this.complete(part, planned, new Map([[`${task.places}`, job]]))
+    const done: Promise<void> = this.complete(part, planned, crew)
       .catch((error) => this.fail(part, error))
       .finally(() => this.running.delete(done));
     this.running.set(done, share);
   }
 
-  private start({ number }: StoredScenario, { places }: Task): Promise<Job> {
-    return this.context.study.scenarios[number - 1].plan.start(this.context.engine, places);
+  /** A task of many batches gets several jobs, which take its batches in turn. */
+  private async crewFor({ scenario }: Part, task: Task): Promise<Crew> {
+    const { study, engine } = this.context;
+    const start = (): Promise<Job> => study.scenarios[scenario.number - 1].plan.start(engine, task.places);
+    const work = task.places.reduce((sum, place) => sum + scenario.methods[place].work, 0);
+    const jobs = [await start()];
+    const isLong = jobs[0].largestBatch > 1 && sizeOf(task.spans) > MANY_BATCHES * this.pace.first(jobs[0], work);
+    while (isLong && jobs.length < FULLNESS) jobs.push(await start());
+    return { places: task.places, work, jobs };
   }
 
-  /** `jobs` holds the one job that is ready, by its places. */
-  private async complete(part: Part, first: number, jobs: Map<string, Job>): Promise<void> {
+  private async complete(part: Part, first: number, ready: Crew): Promise<void> {
     const { study, store, meter } = this.context;
+    let crew = ready;
     const release = (): void => {
-      for (const job of jobs.values()) job.release();
-      jobs.clear();
+      for (const job of crew.jobs.splice(0)) job.release();
     };
     try {
       for (let [passed, planned] = [0, first]; planned > passed; ) {
         for (const task of tasksOf(part, planned, store)) {
-          if (!jobs.has(`${task.places}`)) {
+          if (`${task.places}` !== `${crew.places}`) {
             release();
-            jobs.set(`${task.places}`, await this.start(part.scenario, task));
+            crew = await this.crewFor(part, task);
           }
-          await this.runTask(part, task, jobs.get(`${task.places}`) as Job);
+          // No job may be released while another still runs.
+          const ends = await Promise.allSettled(crew.jobs.map((job) => this.work(part, crew, job, task.spans)));
+          for (const end of ends) if (end.status === "rejected") throw end.reason;
         }
         [passed, planned] = [planned, plannedReplicates(part.scenario, study.until, store, planned - 1)];
       }
@@ -108,38 +121,34 @@ export class Computation {
     }
   }
 
-  private async runTask(part: Part, { places, spans }: Task, job: Job): Promise<void> {
+  /** Takes batches off the front of `queue` until it is empty. */
+  private async work(part: Part, { places, work }: Crew, job: Job, queue: Span[]): Promise<void> {
     const { checkpoints, meter } = this.context;
     const methods = places.map((place) => part.scenario.methods[place]);
-    const work = methods.reduce((sum, method) => sum + method.work, 0);
-    let size = this.pace.first(job, work);
-    for (const [first, last] of spans) {
-      for (let next = first; next <= last; ) {
+    for (let size = this.pace.first(job, work); queue.length > 0; ) {
+      this.signal.throwIfAborted();
+      const [first, last] = queue[0];
+      const batch = new Uint32Array(Math.min(size, last - first + 1)).map((_, i) => first + i);
+      if (first + size > last) queue.shift();
+      else queue[0] = [first + size, last];
+
+      const begun = performance.now();
+      let counted = 0;
+      const advance = (fraction: number, fits: number): void => {
+        meter.advance(part, (fraction - counted) * batch.length * work, fits);
+        counted = fraction;
+        checkpoints.writeIfDue();
+      };
+      const outcomes = await job.run(batch, (fraction) => {
         this.signal.throwIfAborted();
-        const batch = new Uint32Array(Math.min(size, last - next + 1)).map((_, i) => next + i);
-        const begun = performance.now();
-        let counted = 0;
-        const advance = (fraction: number): void => {
-          meter.advance(
-            part,
-            (fraction - counted) * batch.length * work,
-            fraction === 1 && counted < 1 ? batch.length * methods.length : 0,
-          );
-          counted = fraction;
-          checkpoints.writeIfDue();
-        };
-        const outcomes = await job.run(batch, (fraction) => {
-          this.signal.throwIfAborted();
-          advance(Math.min(fraction, 0.999));
-        });
-        if (batch.length === size) size = this.pace.next(job, work, size, (performance.now() - begun) / 1000);
-        for (const [i, outcome] of outcomes.entries()) {
-          this.report(part.scenario.number, methods[i].name, outcome);
-          checkpoints.add(methods[i], next, outcome);
-        }
-        advance(1);
-        next += batch.length;
+        advance(fraction, 0);
+      });
+      if (batch.length === size) size = this.pace.next(job, work, size, (performance.now() - begun) / 1000);
+      for (const [i, outcome] of outcomes.entries()) {
+        this.report(part.scenario.number, methods[i].name, outcome);
+        checkpoints.add(methods[i], first, outcome);
       }
+      advance(1, batch.length * methods.length);
     }
   }
 

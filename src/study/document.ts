@@ -22,7 +22,11 @@ export class StudyDocument {
     const [problem] = [...this.document.errors, ...this.document.warnings];
     if (problem) {
       const message = problem.code === "MULTIPLE_DOCS" ? "A file holds one study" : problem.message.replace(/\.$/, "");
-      throw new InputError(`${this.position(problem.pos[0])}: ${message}.\n${this.excerpt(problem.pos[0])}`);
+      const hint =
+        /: +$/.test(text.slice(0, problem.pos[0])) && text.startsWith("- ", problem.pos[0])
+          ? " Write a leading minus with no space after it."
+          : "";
+      throw new InputError(`${this.position(problem.pos[0])}: ${message}.${hint}\n${this.excerpt(problem.pos[0])}`);
     }
     if (!isMap(this.document.contents)) {
       throw new InputError(`${this.position(0)}: A study is a set of keys, such as model, design and methods.`);

@@ -61,7 +61,7 @@ const NLMIXR2 = JSON.parse(readFileSync(new URL("nlmixr2.json", import.meta.url)
 const MODELS = {
   michaelis: {
     odes: { depot: "-ka * depot", central: "ka * depot - Vmax * central / (Km * V + central)" },
-    parameters: { ka: lognormal(1, 0.5), V: lognormal(25, 0.5), Vmax: lognormal(25, 0.5), Km: lognormal(5, 0.5) },
+    parameters: { ka: lognormal(1, 0.5), V: lognormal(25, 0.5), Vmax: lognormal(25, 0.5), Km: lognormal(5) },
     error: { proportional: 0.3 },
   },
   censored: {

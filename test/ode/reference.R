@@ -52,8 +52,8 @@ solved <- function(case) {
 }
 write_json(lapply(cases, solved), "rxode2.json", auto_unbox = TRUE, digits = I(7), dataframe = "columns")
 
-set.seed(2027); rxSetSeed(2027)
 simulated <- function(model, events, subjects, lloq = -Inf) {
+  set.seed(2027); rxSetSeed(2027)
   data <- merge(data.frame(ID = seq_len(subjects)), events[c("TIME", "EVID", "AMT", "ADDL", "II")])
   data <- data[order(data$ID, data$TIME, -data$EVID), ]
   data$DV <- NA
@@ -61,9 +61,18 @@ simulated <- function(model, events, subjects, lloq = -Inf) {
   if (is.finite(lloq)) data <- transform(data, CENS = as.integer(!is.na(DV) & DV < lloq), DV = pmax(DV, lloq))
   data
 }
-fitted <- function(model, data, file, ...) {
+fitted <- function(model, data, file) {
   write.csv(data, file, row.names = FALSE, na = ".", quote = FALSE)
-  fit <- nlmixr2(model, data, ...)
+  # Adaptive quadrature, which is near exact, restarted until its objective settles. Its other methods fall short here:
+  # SAEM leaves Km far from the maximum and diverges under censoring, and the default optimiser stalls near its start.
+  control <- agqControl(nAGQ = 3, outerOpt = "bobyqa", print = 0, calcTables = FALSE, rxControl = rxControl(atol = 1e-8, rtol = 1e-8))
+  fit <- nlmixr2(model, data, "agq", control)
+  repeat {
+    again <- nlmixr2(fit, data, "agq", control)
+    message("objective ", fit$objf, " to ", again$objf)
+    if (again$objf > fit$objf - 0.01) break
+    fit <- again
+  }
   table <- fit$parFixedDf
   logs <- grep("^l", rownames(table), value = TRUE)
   fixed <- lapply(logs, function(name) list(estimate = exp(table[name, "Estimate"]), se = exp(table[name, "Estimate"]) * table[name, "SE"]))
@@ -71,9 +80,9 @@ fitted <- function(model, data, file, ...) {
   c(setNames(fixed, sub("^l", "", logs)), lapply(others, function(estimate) list(estimate = estimate)))
 }
 michaelis <- function() {
-  ini({ lka <- log(1.2); lV <- log(30); lVmax <- log(18); lKm <- log(3); eka ~ 0.16; eV ~ 0.04; eVmax ~ 0.04; eKm ~ 0.16; sigma_proportional <- 0.1 })
+  ini({ lka <- log(1.2); lV <- log(30); lVmax <- log(18); lKm <- log(3); eka ~ 0.16; eV ~ 0.04; eVmax ~ 0.04; sigma_proportional <- 0.1 })
   model({
-    ka <- exp(lka + eka); V <- exp(lV + eV); Vmax <- exp(lVmax + eVmax); Km <- exp(lKm + eKm)
+    ka <- exp(lka + eka); V <- exp(lV + eV); Vmax <- exp(lVmax + eVmax); Km <- exp(lKm)
     d/dt(depot) <- -ka * depot
     d/dt(central) <- ka * depot - Vmax * central / (Km * V + central)
     y <- central / V
@@ -91,9 +100,6 @@ linear <- function() {
   })
 }
 write_json(list(
-  # Every parameter has a random effect, because its SAEM leaves a Km with none well short of the maximum.
-  michaelis = fitted(michaelis, simulated(michaelis, rows(c(0.5, 1, 2, 6, 11, 26, 30, 36, 44, 50), list(AMT = 200, ADDL = 2, II = 12)), 30), "michaelis.csv",
-    "saem", saemControl(nBurn = 400, nEm = 400, nmc = 4, print = 0, handleUninformativeEtas = FALSE)),
-  # Its SAEM diverges on these censored data, to an error sd of 115.
-  censored = fitted(linear, simulated(linear, rows(c(0.25, 0.5, 1, 2, 4, 8, 12, 16, 24), list(AMT = 100)), 40, lloq = 0.8), "censored.csv", "focei", foceiControl(print = 0))
+  michaelis = fitted(michaelis, simulated(michaelis, rows(c(0.5, 1, 2, 6, 11, 26, 30, 36, 44, 50), list(AMT = 200, ADDL = 2, II = 12)), 30), "michaelis.csv"),
+  censored = fitted(linear, simulated(linear, rows(c(0.25, 0.5, 1, 2, 4, 8, 12, 16, 24), list(AMT = 100)), 40, lloq = 0.8), "censored.csv")
 ), "nlmixr2.json", auto_unbox = TRUE, digits = I(5))

@@ -21,7 +21,7 @@ const UNSUPPORTED = ["adm", "date", "dat1", "dat2", "dat3", "pcmt", "call", "con
 
 export class RecordColumns {
   readonly at: Partial<Record<Key, number>> = {};
-  /** NONMEM's custom is to mark rows to leave out with a C in a first column of that name. */
+  /** NONMEM's custom is to mark rows to leave out with a C in an otherwise empty first column of that name. */
   private readonly hasComments: boolean;
   private observedState?: string;
 
@@ -47,6 +47,8 @@ export class RecordColumns {
         : [key, ...(ALIASES[key] ?? [])].map(find).find((column) => column !== undefined);
     }
     this.hasComments = find("C") === 0;
+    for (let row = 0; this.hasComments && row < table.rows; row++)
+      this.hasComments = /^(C|0|\.|)$/.test(table.text(row, 0));
     if (states.length > 0 && this.at.time === undefined)
       throw new SettingError(["data"], `ODEs need the column of times in ${table.file}. Name it, as in time: TIME.`);
     if (responses.length > 1 && this.at.dvid === undefined)

@@ -23,7 +23,6 @@ export type { Check, Results, RunOptions, RunResults, SimulateOptions, StudySour
  * the tables of what was finished and with `run.complete` false.
  */
 export async function run(study: StudySource, options: RunOptions = {}): Promise<RunResults> {
-  options.signal?.throwIfAborted();
   const choice = new EngineChoice(options);
   try {
     return await (await import("./library/run.ts")).runWith(choice, study, options);

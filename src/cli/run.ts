@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { DeviceLost } from "../engine/engine.ts";
 import { counted } from "../errors.ts";
 import * as ranef from "../index.ts";
 import { printable } from "../report/text.ts";
@@ -20,6 +21,11 @@ export async function run(options: ranef.RunOptions & { study: string; maxTime?:
   const display = new RunDisplay();
   const results = await ranef
     .run(options.study, { ...options, ...display.listeners, signal: stopping.signal })
+    .catch((error: Error) => {
+      if ("syscall" in error || error instanceof DeviceLost)
+        error.message += ". What was stored is kept, and the same command goes on from there.";
+      throw error;
+    })
     .finally(() => {
       clearTimeout(timer);
       display.stop();

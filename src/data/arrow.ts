@@ -45,7 +45,7 @@ function columnOf(vector: Vector): Float64Array | string[] {
   return Array.from(vector, (value) => {
     if (value === null) return "";
     if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
-    return isPlain(value) ? `${value}`.trim() : `${type} ${value}`;
+    return isPlain(value) ? `${value}`.trim().normalize() : `${type} ${value}`;
   });
 }
 

@@ -18,7 +18,7 @@ interface Row {
 
 /** Reads a table as spreadsheets, R and pharmacometric tools save one. */
 export function parseTable(source: string, file: string, digest = ""): DataTable {
-  const text = source.replace(/\r\n?/g, "\n");
+  const text = source.replace(/\r\n?/g, "\n").normalize();
   const layouts = DELIMITERS.map((delimiter) => ({ delimiter, ...usualWidth(firstRows(text, delimiter, SAMPLE)) }));
   const { delimiter, width } = layouts.reduce((best, each) => (each.rows > 1.5 * best.rows ? each : best));
   const top = firstRows(text, delimiter, SAMPLE + 3, file);

@@ -7,6 +7,7 @@ import type { TableName } from "../results/assemble.ts";
 import type { ExportOptions } from "../results/export.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { type Count, countsOf, sweptKeys } from "../results/views.ts";
+import { checkOptions } from "./options.ts";
 
 export interface SummaryOptions extends Selection {
   /** By default, text. */
@@ -47,7 +48,9 @@ export class Results {
   }
 
   /** Scenarios against methods, rounded to what their Monte Carlo errors support. */
-  async summary({ format = "text", ...selection }: SummaryOptions = {}): Promise<string> {
+  async summary(options: SummaryOptions = {}): Promise<string> {
+    checkOptions(options, ["text", "markdown", "latex", "csv", "json"]);
+    const { format = "text", ...selection } = options;
     const pivot = await pivotOf(this.source, selection);
     return (
       formatSummary(pivot, format) + (pivot.isCut ? "\nThese are the first scenarios. ranef summary prints all." : "")
@@ -73,7 +76,8 @@ export class Results {
   }
 
   /** Writes tables as Parquet or CSV, and returns their paths. */
-  async export(options?: ExportOptions): Promise<string[]> {
+  async export(options: ExportOptions = {}): Promise<string[]> {
+    checkOptions(options, ["parquet", "csv"]);
     return (await import("../results/export.ts")).exportTables(this.source, options);
   }
 }

@@ -1,11 +1,10 @@
-import { InputError } from "../errors.ts";
+import { counted, InputError } from "../errors.ts";
 import { Assembly } from "../results/assemble.ts";
 import { ResultFolder } from "../results/folder.ts";
 import { keysOf, readManifest } from "../results/manifest.ts";
 import { publish } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import { type Controls, type Run, runStudy } from "../run/run-study.ts";
-import { MOST_SHARDS } from "../run/shards.ts";
 import type { Overrides } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
 import { Results } from "./results.ts";
@@ -27,15 +26,10 @@ export class RunResults extends Results {
 }
 
 export async function runWith(choice: EngineChoice, source: StudySource, options: RunOptions): Promise<RunResults> {
-  const { index = 1, count = 1 } = options.shard ?? {};
-  if (![index, count].every(Number.isInteger) || index < 1 || index > count || count > MOST_SHARDS)
-    throw new InputError(
-      `A shard is I of N, with I from 1 to N and N at most ${MOST_SHARDS}, not ${index} of ${count}.`,
-    );
   const { study } = load(source, options);
   const { out = defaultFolder(study) } = options;
   const run = await runStudy(study, await choice.settle(readManifest(out)?.engine), out, options);
-  return new RunResults(ResultFolder.published(out, run.assembly?.tables ?? []), run);
+  return new RunResults(ResultFolder.published(out, run.assembly), run);
 }
 
 export const openResults = async (folder: string): Promise<Results> => new Results(await ResultFolder.open(folder));
@@ -46,7 +40,8 @@ export async function assembleFolder(folder: string): Promise<RunResults> {
   const store = new Store(folder, keysOf(manifest));
   store.setDamagedAside();
   const assembly = new Assembly(manifest, store);
-  if (assembly.rows === 0) throw new InputError(`${folder} has no finished replicate yet.`);
+  const damaged = store.damaged.size > 0 ? ` Set aside ${counted(store.damaged.size, "damaged chunk")}.` : "";
+  if (assembly.rows === 0) throw new InputError(`The store of ${folder} has no finished replicate.${damaged}`);
   const archive = await publish(assembly, folder);
   const run = {
     complete: assembly.rows === assembly.plannedRows,
@@ -54,7 +49,7 @@ export async function assembleFolder(folder: string): Promise<RunResults> {
     damaged: store.damaged.size,
     broken: [],
   };
-  return new RunResults(ResultFolder.published(folder, assembly.tables), {
+  return new RunResults(ResultFolder.published(folder, assembly), {
     ...run,
     checkpointSeconds: 0,
     assembly,

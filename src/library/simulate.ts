@@ -1,7 +1,6 @@
 import { counted, InputError } from "../errors.ts";
 import { type CsvCell, csvLines } from "../results/csv.ts";
 import { readManifest } from "../results/manifest.ts";
-import { MOST_REPLICATES } from "../study/schema.ts";
 import type { Overrides } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
 import { defaultFolder, load, type StudySource } from "./source.ts";
@@ -10,6 +9,8 @@ export interface SimulateOptions extends Omit<Overrides, "replicates">, EngineOp
   /** Both count from 1, and are 1 by default. */
   scenario?: number;
   replicate?: number;
+  /** Told where some responses could not be simulated. */
+  onNote?: (note: string) => void;
 }
 
 const CELLS_AT_ONCE = 100_000;
@@ -26,10 +27,9 @@ export async function* simulateWith(
     throw new InputError(
       `There is no scenario ${scenario}: the study has ${counted(study.scenarios.length, "scenario")}.`,
     );
-  if (!Number.isInteger(replicate) || replicate < 1 || replicate > MOST_REPLICATES)
-    throw new InputError(`A replicate is a whole number from 1 to ${MOST_REPLICATES}, not ${replicate}.`);
   const engine = await (await choice.settle(readManifest(defaultFolder(study))?.engine)).open();
-  const { header, rows } = await plan.simulate(engine, replicate);
+  const { header, rows, note } = await plan.simulate(engine, replicate);
+  if (note) options.onNote?.(note);
   let held: CsvCell[][] = [header];
   for (const row of rows) {
     if (held.push(row) * row.length < CELLS_AT_ONCE) continue;

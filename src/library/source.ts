@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import type { StudySettings } from "../study/settings.ts";
 import { type Overrides, parseStudy, readStudyText, type Study } from "../study/study.ts";
+import { checkOptions } from "./options.ts";
 
 export type StudySource = string | StudySettings;
 
@@ -15,6 +16,7 @@ export interface Loaded {
 
 /** Settings become YAML, so that one reader checks both kinds and shows a mistake in its place. */
 export function load(source: StudySource, overrides: Overrides): Loaded {
+  checkOptions(overrides);
   const [file, text] = typeof source === "string" ? [source, readStudyText(source)] : ["study", stringify(source)];
   return { study: parseStudy(text, file, overrides), text, file };
 }

@@ -86,8 +86,6 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
   const wanted =
     expectedSeconds(sizeOfStudy(study), engine, cpus) / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
   const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
-  if (!Number.isInteger(shards) || shards < 1 || shards > MOST_SHARDS)
-    throw new InputError(`shards takes a whole number from 1 to ${MOST_SHARDS}, not ${shards}.`);
 
   const isOffline = dryRun && !hasSlurm();
   const size = isOffline ? USUAL_ARRAY_SIZE : Math.min(largestArray(), MOST_SHARDS);
@@ -115,7 +113,6 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
   const logs = join(folder, "slurm");
   const copy = join(logs, digest(text).slice(0, 8), `${parse(file).name}.yaml`);
   if (!dryRun) {
-    writeManifest(folder, manifest);
     mkdirSync(dirname(copy), { recursive: true });
     writeAtomically(dirname(copy), parse(copy).base, text);
   }
@@ -142,6 +139,8 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
       script: `${run} --shard="$((SLURM_ARRAY_TASK_ID + ${first}))/${shards}"\n`,
     });
   });
+  // Only now, so that a job that Slurm refuses leaves the folder to the study that it had.
+  if (!dryRun) writeManifest(folder, manifest);
   const awaited = [...new Set([...live.map(({ job }) => job), ...arrays.map(({ id }) => id ?? "ARRAY")])];
   const withoutGpu = passed.filter(
     (option, i) => !ASKS_FOR_GPU.test(option) && (option.startsWith("-") || !ASKS_FOR_GPU.test(passed[i - 1])),

@@ -80,6 +80,7 @@ export const columnsOf = ({ terms }: Pick<MethodPlan, "terms">): string[] => [
 export interface Simulated {
   header: string[];
   rows: Iterable<(string | number)[]>;
+  note?: string;
 }
 
 export interface Plan {

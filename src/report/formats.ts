@@ -9,8 +9,15 @@ export type SummaryFormat = "text" | "markdown" | "latex" | "csv" | "json";
 
 const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
 
-export const legendOf = ({ isSingle, columns }: Pivot): string[] =>
-  isSingle ? [] : [LEGEND + (columns.some(({ against }) => against !== undefined) ? " Differences are paired." : "")];
+export function legendOf({ isSingle, isPartial, columns }: Pivot): string[] {
+  const sentences = [
+    !isSingle && LEGEND,
+    columns.some(({ against }) => against !== undefined) &&
+      "Differences are paired, over the replicates that both methods have.",
+    isPartial && "The study is not complete.",
+  ];
+  return [sentences.filter(Boolean).join(" ")].filter(Boolean);
+}
 
 const escapeMarkdown = (text: string): string =>
   printable(text).replace(/[\\`*[\]<>|&~$#!]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&");

@@ -3,7 +3,7 @@
 import type { Measure } from "../results/measures.ts";
 import { REJECTIONS } from "../results/rejections.ts";
 import type { Pivot, PivotRow } from "./pivot.ts";
-import { grouped, withError } from "./text.ts";
+import { grouped, levelWriter, withError } from "./text.ts";
 
 /** Its first `labels` columns are text, and the rest numbers. */
 export interface Grid {
@@ -42,6 +42,7 @@ export function groupedBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<
 
 /** A table for each measure, with a column for each method. With one method, one table has a column for each measure. */
 export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
+  const writers = keys.map((_, axis) => levelWriter(rows.map(({ levels }) => levels[axis])));
   const isTest = ({ measure }: PivotRow): boolean => REJECTIONS.includes(measure);
   const grid = (title: string, more: string[], heads: string[], lines: Line[]): Grid => {
     const shown = [...heads.keys()].filter((column) => lines.some(([, , cells]) => cells[column]));
@@ -53,7 +54,7 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
         .map((cell) => (cell ? withError(cell.value, cell.mcse) : ""));
       const isRepeated = lines[i - 1]?.[0].scenario === scenario;
       return [
-        ...levels.map((level) => (isRepeated ? "" : `${level}`)),
+        ...levels.map((level, axis) => (isRepeated ? "" : writers[axis](level))),
         ...labels,
         ...numbers,
         ...(isSingle ? [] : [range]),

@@ -1,8 +1,9 @@
 import { counted } from "../errors.ts";
 import type { Count } from "../results/views.ts";
+import { groupedBy } from "./grids.ts";
 import { grouped } from "./text.ts";
 
-const MOST_NOTES = 20;
+const [MOST_NOTES, MOST_REMARKS] = [20, 4];
 
 /** Each thing once, and not so many that the first are lost. */
 export function briefly(notes: string[]): string[] {
@@ -12,6 +13,18 @@ export function briefly(notes: string[]): string[] {
     ...distinct.slice(0, MOST_NOTES),
     `There are ${grouped(distinct.length - MOST_NOTES)} more notes like these.`,
   ];
+}
+
+function remarksByMethod(counts: Count[]): string[] {
+  return [...groupedBy(counts, ({ method }) => method)].flatMap(([method, own]) => {
+    const sum = (items: { n: number }[]): number => items.reduce((total, { n }) => total + n, 0);
+    const remarks = own.flatMap((count) => count.remarks);
+    const [[commonest] = []] = [...groupedBy(remarks, ({ note }) => note)].sort(([, a], [, b]) => sum(b) - sum(a));
+    const share = `${grouped(sum(remarks))} of ${counted(sum(own.map(({ done }) => ({ n: done }))), "replicate")}`;
+    return commonest
+      ? [`Method ${method}: ${share} have a note, which the table outcomes lists. The commonest is: ${commonest}.`]
+      : [];
+  });
 }
 
 /** What the user should know in reading a summary: what is missing, what failed, and then the study's own notes. */
@@ -25,13 +38,16 @@ export function notesOn(counts: Count[], studyNotes: string[]): string[] {
       const where = `${isSweep ? `Scenario ${count.scenario}, method` : "Method"} ${count.method}`;
       return of(count, where, (n) => `${grouped(n)} of ${counted(count.done, "replicate")}`);
     });
+  const remarks = lines(({ remarks }, where, share) =>
+    remarks.map(({ note, n }) => `${where}, in ${share(n)}: ${note}.`),
+  );
   return [
     ...(done < planned ? [`These results are partial: they have ${grouped(done)} of ${counted(planned, "fit")}.`] : []),
     ...briefly([
       ...lines(({ failures }, where, share) =>
         failures.map(({ reason, n }) => `${where}: ${share(n)} failed: ${reason}.`),
       ),
-      ...lines(({ remarks }, where, share) => remarks.map(({ note, n }) => `${where}, in ${share(n)}: ${note}.`)),
+      ...(remarks.length <= MOST_REMARKS ? remarks : remarksByMethod(counts)),
     ]),
     ...briefly(studyNotes),
   ];

@@ -45,6 +45,7 @@ export function pageHtml(title: string, lead: string, sections: Record<string, s
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="ranef">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${escaped(title)}</title>

@@ -4,7 +4,7 @@ import { InputError, suggestion } from "../errors.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { type Measure, pairedDifference, type Values } from "../results/measures.ts";
 import { REJECTIONS } from "../results/rejections.ts";
-import { type Group, groupsOf, type Level, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
+import { countsOf, type Group, groupsOf, type Level, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
 
 export interface Selection {
   /** By default `ise` where there is one and more than one replicate, and otherwise all. */
@@ -33,6 +33,7 @@ export interface Pivot {
   rows: PivotRow[];
   /** Whether each scenario has one replicate, whose mean is its estimate. */
   isSingle: boolean;
+  isPartial: boolean;
   /** Whether `mostRows` left scenarios out. */
   isCut: boolean;
 }
@@ -49,7 +50,10 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
   const reader = await folder.reader("summary");
   const scenarios = new Map<number, Map<string, Summary>>();
   const known = { methods: new Set<string>(), terms: new Set<string>(), measures: new Set<string>() };
-  let [isCut, isSingle, size] = [false, true, 0];
+  const counts = await countsOf(folder);
+  const isSingle = counts.every(({ planned }) => planned === 1);
+  const isPartial = counts.some(({ done, planned }) => done < planned);
+  let [isCut, size] = [false, 0];
   for await (const summary of summariesOf(reader)) {
     const { scenario, method, terms } = summary;
     if (!scenarios.has(scenario)) {
@@ -61,10 +65,7 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
     known.methods.add(method);
     for (const { name, measures } of terms.values()) {
       known.terms.add(name);
-      for (const { measure, n } of measures.values()) {
-        known.measures.add(measure);
-        isSingle &&= n <= 1;
-      }
+      for (const measure of measures.keys()) known.measures.add(measure);
     }
   }
   for (const kind of ["methods", "terms", "measures"] as const)
@@ -87,7 +88,7 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
   });
   if (against !== undefined && compared.length > 0) await addDifferences(folder, rows, scenarios, compared, against);
   const columns = [...methods.map((method) => ({ method })), ...compared.map((method) => ({ method, against }))];
-  return { keys: sweptKeys(reader), columns, rows, isSingle, isCut };
+  return { keys: sweptKeys(reader), columns, rows, isSingle, isPartial, isCut };
 }
 
 /** Replicates are read a term at a time where there are many, to bound the memory. */

@@ -1,9 +1,10 @@
 /** report.html and its figures, from a folder's tables alone. */
 
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Document, isScalar, visit } from "yaml";
 import { counted } from "../errors.ts";
+import { reportFiles } from "../results/derived.ts";
 import { writeAtomically } from "../results/files.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { type Count, countsOf, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
@@ -119,8 +120,7 @@ export async function writeReport(folder: ResultFolder, out: string): Promise<st
   const [page, figures] = [join(out, "report.html"), join(out, "figures")];
   mkdirSync(figures, { recursive: true });
   // An earlier report's figures would pass for this one's.
-  const earlier = existsSync(page) ? readFileSync(page, "utf8").matchAll(/<a href="figures\/([\w.-]+\.svg)">/g) : [];
-  for (const [, file] of earlier) rmSync(join(figures, file), { force: true });
+  for (const file of reportFiles(out)) rmSync(join(out, file));
   for (const [file, svg] of files) writeAtomically(figures, file, svg, false);
   writeAtomically(
     out,

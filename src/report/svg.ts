@@ -63,7 +63,7 @@ export function shortened(text: unknown, most: number): string {
   const plain = printable(`${text}`).replace(/^[[{].*[\]}]$/, (json) =>
     json.replace(/[{}"]/g, "").replace(/:/g, " ").replace(/,/g, ", "),
   );
-  const characters = [...(plain.length > most ? plain.replace(/(?<=[(,] ?)(?!rate)\w+ = | \*/g, "") : plain)];
+  const characters = [...(plain.length > most ? plain.replace(/(?<=\((?:[^()]*, )?)(?!rate)\w+ = | \*/g, "") : plain)];
   if (characters.length <= most) return characters.join("");
   return `${characters.slice(0, Math.ceil(most / 2)).join("")}…${characters.slice(1 - Math.floor(most / 2)).join("")}`;
 }

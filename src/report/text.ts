@@ -41,7 +41,17 @@ export function rounded(value: number, mcse: number): [value: string, mcse: stri
 
 export function withError(value: number, mcse: number): string {
   const [text, error] = rounded(value, mcse);
-  return mcse > 0 && text ? `${text} (${error})` : text || "-";
+  return error ? `${text} (${error})` : text || "-";
+}
+
+/** Writes each of some levels with the fewest digits, from 4, that keep them all apart. */
+export function levelWriter(levels: Iterable<string | number>): (level: string | number) => string {
+  const numbers = [...new Set(levels)].filter((level) => typeof level === "number");
+  const written = (level: number, digits: number): number =>
+    Number.isInteger(level) ? level : Number(level.toPrecision(digits));
+  const digits =
+    [4, 6, 8, 12].find((each) => new Set(numbers.map((level) => written(level, each))).size === numbers.length) ?? 17;
+  return (level) => `${typeof level === "number" ? written(level, digits) : level}`;
 }
 
 export const grouped = (count: number): string => count.toLocaleString("en-US");

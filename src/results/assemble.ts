@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { digest } from "../digest.ts";
+import { counted } from "../errors.ts";
 import { columnsOf, KEPT_TABLES, type KeptTable, STATUSES } from "../methods/family.ts";
 import { label } from "../study/sweep.ts";
 import { VERSION } from "../version.ts";
@@ -10,7 +11,7 @@ import { measuresOf } from "./measures.ts";
 import { Outcomes } from "./outcomes.ts";
 import { rejectionRate } from "./rejections.ts";
 import { Rows } from "./rows.ts";
-import { plannedReplicates } from "./stopping.ts";
+import { fallsShort, plannedReplicates } from "./stopping.ts";
 import type { Store } from "./store.ts";
 import { type Cells, type ColumnSpec, TableWriter } from "./table-writer.ts";
 
@@ -48,6 +49,20 @@ export class Assembly {
       counts.push(count);
       for (const { entry } of slices) devices.add(entry.device);
     }
+    const short = until
+      ? scenarios.filter((each, i) => this.planned[i] === each.replicates && fallsShort(each, until, store))
+      : [];
+    const listed =
+      short
+        .slice(0, 20)
+        .map(({ number }) => number)
+        .join(", ") + (short.length > 20 ? ", …" : "");
+    const capped =
+      short.length > 0
+        ? [
+            `${counted(short.length, "scenario")} reached the cap on replicates before the precision of until: ${listed}.`,
+          ]
+        : [];
     this.contents = digest(`${counts}`);
     this.metadata = new Map(
       Object.entries({
@@ -57,7 +72,7 @@ export class Assembly {
         device: [...devices].sort().join("; "),
         study: JSON.stringify(manifest.study),
         name: manifest.name,
-        notes: JSON.stringify(manifest.notes),
+        notes: JSON.stringify([...capped, ...manifest.notes]),
         kernels: manifest.kernels,
         manifest: manifest.id,
         contents: this.contents,

@@ -22,6 +22,8 @@ export function writeAtomically(directory: string, name: string, content: string
   try {
     writeFileSync(partial, content, { flush });
     renameSync(partial, join(directory, name));
+  } catch (error) {
+    throw Object.assign(error as Error, { message: `Cannot write to ${directory}: ${(error as Error).message}` });
   } finally {
     rmSync(partial, { force: true });
   }

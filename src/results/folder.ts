@@ -19,57 +19,83 @@ function temporaryDirectory(): string {
   return mkdtempSync(join(scratch, "tables-"));
 }
 
-/** The newest tables of a result folder. Where its store is ahead of its files, as during a run, they are built aside. */
+/** What tells one set of tables from any other. */
+const stampOf = (note: (key: string) => string | undefined): string => `${["manifest", "contents", "study"].map(note)}`;
+
+/**
+ * The tables of a result folder at one moment. Where its files are not those, because the store is ahead of them or a
+ * later run has replaced them, they are built aside from the store.
+ */
 export class ResultFolder {
   private readonly built = new Map<string, string>();
 
   private constructor(
     readonly path: string,
     readonly tables: TableName[],
-    private readonly ahead?: Assembly,
+    private readonly stamp: string,
+    private readonly assembly?: Assembly,
+    /** Whether the folder's own files had every row that its store had. */
+    readonly isAssembled = true,
     /** When a chunk was last written, as a time stamp. */
     readonly lastWritten = 0,
   ) {}
 
-  /** For tables that have just been published. */
-  static published(path: string, tables: TableName[]): ResultFolder {
-    return new ResultFolder(path, tables);
+  /** For what a run has just published, if anything. */
+  static published(path: string, assembly?: Assembly): ResultFolder {
+    return new ResultFolder(
+      path,
+      assembly?.tables ?? [],
+      stampOf((key) => assembly?.metadata.get(`ranef.${key}`)),
+      assembly,
+    );
   }
 
   static async open(path: string): Promise<ResultFolder> {
     const present = TABLES.filter((table) => existsSync(join(path, `${table}.arrow`)));
+    const fromFiles = async (): Promise<ResultFolder> => {
+      const summary = await TableReader.open(join(path, "summary.arrow"));
+      return new ResultFolder(
+        path,
+        present,
+        stampOf((key) => summary.note(key)),
+      );
+    };
     const manifest = readManifest(path);
     if (!manifest) {
-      if (present.includes("summary")) return new ResultFolder(path, present);
+      if (present.includes("summary")) return fromFiles();
       throw new InputError(`${path} ${existsSync(path) ? "holds no results of ranef" : "does not exist"}.`);
     }
     const store = new Store(path, keysOf(manifest));
     const assembly = new Assembly(manifest, store);
-    const isCurrent = async (table: TableName): Promise<boolean> => {
-      const reader = await TableReader.open(join(path, `${table}.arrow`)).catch(() => undefined);
-      if (reader?.note("manifest") !== manifest.id) return false;
-      // Tables outlive the chunks that they were made from.
-      return reader.note("contents") === assembly.contents || Number(reader.note("rows")) > assembly.rows;
-    };
-    const areCurrent = (await Promise.all(assembly.tables.map(isCurrent))).every(Boolean);
-    return new ResultFolder(path, assembly.tables, areCurrent ? undefined : assembly, store.lastWritten);
-  }
-
-  /** Whether the folder's own files have every row that its store has. */
-  get isAssembled(): boolean {
-    return !this.ahead;
+    const readers = await Promise.all(
+      assembly.tables.map((table) => TableReader.open(join(path, `${table}.arrow`)).catch(() => undefined)),
+    );
+    const areOurs = readers.every((reader) => reader?.note("manifest") === manifest.id);
+    // Tables outlive the chunks that they were made from.
+    if (areOurs && readers.every((reader) => Number(reader?.note("rows")) > assembly.rows)) return fromFiles();
+    const areCurrent = areOurs && readers.every((reader) => reader?.note("contents") === assembly.contents);
+    const stamp = stampOf((key) => (areCurrent ? readers[0]?.note(key) : assembly.metadata.get(`ranef.${key}`)));
+    return new ResultFolder(path, assembly.tables, stamp, assembly, areCurrent, store.lastWritten);
   }
 
   async reader(table: string): Promise<TableReader> {
+    const { path, assembly, built } = this;
     if (!this.tables.includes(table as TableName))
-      throw new InputError(`${this.path} has no table "${table}".${suggestion(table, this.tables)}`);
-    if (this.ahead && !this.built.has(table)) {
-      const directory = temporaryDirectory();
-      this.ahead.write(directory, [table as TableName]);
-      this.built.set(table, directory);
+      throw new InputError(`${path} has no table "${table}".${suggestion(table, this.tables)}`);
+    if (assembly?.rows === 0 && table !== "outcomes") {
+      const others = existsSync(join(path, "summary.arrow")) ? " Its .arrow files are those of an earlier study." : "";
+      throw new InputError(`The study that last started in ${path} has no finished replicate yet.${others}`);
     }
-    const reader = await TableReader.open(join(this.built.get(table) ?? this.path, `${table}.arrow`));
-    checkFormat(Number(reader.note("format")), this.path);
-    return reader;
+    if (!built.has(table)) {
+      const opening = TableReader.open(join(path, `${table}.arrow`));
+      const reader = await (assembly ? opening.catch(() => undefined) : opening);
+      checkFormat(Number(reader?.note("format")), path);
+      if (reader && stampOf((key) => reader.note(key)) === this.stamp) return reader;
+      if (!assembly) throw new InputError(`The tables in ${path} have changed since they were opened.`);
+      const directory = temporaryDirectory();
+      assembly.write(directory, [table as TableName]);
+      built.set(table, directory);
+    }
+    return TableReader.open(join(built.get(table) as string, `${table}.arrow`));
   }
 }

@@ -1,13 +1,15 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Assembly, TABLES } from "./assemble.ts";
+import { derivedFiles } from "./derived.ts";
 import { inTurn, partialIn } from "./files.ts";
 import { writeManifest } from "./manifest.ts";
 import { TableReader } from "./table-reader.ts";
 
 /**
  * Writes an assembly's tables aside, and moves them into the folder when all are whole. Tables already there are
- * replaced only by ones that hold all their rows. Returns the folder that any others were moved to.
+ * replaced only by ones that hold all their rows. Returns the folder that any others were moved to,
+ * with their exports and their report.
  */
 export async function publish(assembly: Assembly, folder: string): Promise<string | undefined> {
   const staging = partialIn(folder);
@@ -19,7 +21,10 @@ export async function publish(assembly: Assembly, folder: string): Promise<strin
       const superseded = await Promise.all(present.map((name) => isSuperseded(join(folder, name), assembly)));
       const others = present.filter((_, i) => !superseded[i]);
       const archive = others.length > 0 ? newArchive(folder) : undefined;
-      for (const name of others) renameSync(join(folder, name), join(archive as string, name));
+      for (const name of archive ? [...others, ...derivedFiles(folder)] : []) {
+        mkdirSync(dirname(join(archive as string, name)), { recursive: true });
+        renameSync(join(folder, name), join(archive as string, name));
+      }
       for (const table of assembly.tables) renameSync(join(staging, `${table}.arrow`), join(folder, `${table}.arrow`));
       writeManifest(folder, assembly.manifest);
       return archive;

@@ -6,11 +6,11 @@ import { sweepSchema } from "./sweep.ts";
 
 export const MOST_REPLICATES = 10_000_000;
 
-export const MEASURES = ["mean", "median", "bias", "empirical_se", "model_se", "rmse", "coverage"] as const;
+const MEASURES = ["mean", "median", "bias", "empirical_se", "model_se", "rmse", "coverage"] as const;
 
 const until = z.strictObject({
   term: text,
-  measure: z.enum(MEASURES).default("mean"),
+  measure: z.enum([...MEASURES, "power", "type_1_error", "rejection"]).default("mean"),
   mcse: positive.describe("The Monte Carlo standard error to get below"),
   relative: z.boolean().default(false).describe("Whether mcse is a share of the measure's value"),
   method: text.optional().describe("By default, every method that has the term"),
@@ -30,7 +30,8 @@ const test = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("lrt"), full: text, reduced: text, level }),
 ]);
 
-export type Until = z.infer<typeof until>;
+/** `test` is the test that its term names, if it names one. */
+export type Until = z.infer<typeof until> & { test?: Test };
 export type Test = z.infer<typeof test>;
 
 export const COMMON = {

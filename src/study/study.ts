@@ -8,7 +8,7 @@ import type { Common, Family, Plan } from "../methods/family.ts";
 import { MODEL_FAMILIES } from "../methods/registry.ts";
 import { StudyDocument } from "./document.ts";
 import { fileDigest, identitiesOf } from "./identity.ts";
-import { COMMON, MOST_REPLICATES, type Test, type Until } from "./schema.ts";
+import { COMMON, type Test, type Until } from "./schema.ts";
 import { SizeLimit } from "./size.ts";
 import { type Axis, Sweep } from "./sweep.ts";
 import { checkTests, checkUntil } from "./targets.ts";
@@ -68,15 +68,13 @@ export function parseStudy(source: string, file: string, overrides: Overrides = 
 }
 
 function studyOf(written: Record<string, unknown>, file: string, overrides: Overrides): Study {
-  const { replicates: count = 1 } = overrides;
-  if (!COMMON.replicates.safeParse(count).success)
-    throw new InputError(`replicates takes a whole number from 1 to ${MOST_REPLICATES}, not ${count}.`);
   const family = familyOf(written);
   const schema = z.strictObject({ ...COMMON, ...family.shape });
   const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true });
   const { name = parse(file).name, sweep: lists = {}, until, tests = {} } = validate(whole, written);
   const { sweep: order = {}, until: _until, tests: _tests, ...base } = written;
   const sweep = new Sweep(base, lists, Object.keys(order as object));
+  if (overrides.data !== undefined) sweep.drop("design");
   for (const [key, flag] of Object.entries({ replicates: "replicates", "data.file": "data" } as const)) {
     const swept = sweep.axes.find((axis) => axis.key === key);
     if (swept && overrides[flag] !== undefined)
@@ -108,7 +106,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
       return locate(named);
     });
     for (const other of others) if (!digests.has(other)) digests.set(other, fileDigest(other));
-    if (until) checkUntil(until, plan.methods);
+    if (until) checkUntil(until, plan.methods, tests);
     checkTests(tests, plan.methods);
     const identities = identitiesOf(
       settings,
@@ -129,7 +127,14 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
   });
   const { replicates = written.replicates, data } = overrides;
   const settings = { ...written, replicates, ...(data && { data: { ...(written.data as object), file: data } }) };
-  return { name, settings, axes: sweep.axes.map(({ key, values }) => ({ key, values })), scenarios, until, tests };
+  return {
+    name,
+    settings,
+    axes: sweep.axes.map(({ key, values }) => ({ key, values })),
+    scenarios,
+    until: until && { ...until, test: tests[until.term] },
+    tests,
+  };
 }
 
 function familyOf(written: Record<string, unknown>): Family {

@@ -48,13 +48,13 @@ const itemsOf = <T>(written: T | T[] = [], place: SettingPath): [T, SettingPath]
 
 /** The scenarios of a study's `sweep`. Keys and zipped groups of keys are crossed, and the last varies fastest. */
 export class Sweep {
-  readonly axes: WrittenAxis[];
+  axes: WrittenAxis[];
   /** For each scenario, which value of each axis it takes. */
-  readonly scenarios: number[][] = [];
+  scenarios: number[][] = [];
 
   /** `order` has the sweep's keys as they were written. */
   constructor(
-    private readonly base: Settings,
+    private base: Settings,
     sweep: z.infer<typeof sweepSchema>,
     order: string[],
   ) {
@@ -78,6 +78,15 @@ export class Sweep {
     extend([], 0);
     if (this.scenarios.length > MOST_SCENARIOS) tooMany(this.scenarios.length);
     if (this.scenarios.length === 0) throw new SettingError(["sweep", "exclude"], "This leaves no scenario.", "key");
+  }
+
+  /** Takes a key of the study away, with the axes under it and the scenarios that only those told apart. */
+  drop(key: string): void {
+    const kept = [...this.axes.keys()].filter((axis) => this.axes[axis].path[0] !== key);
+    const scenarios = this.scenarios.map((levels) => kept.map((axis) => levels[axis]));
+    this.scenarios = [...new Map(scenarios.map((levels) => [`${levels}`, levels])).values()];
+    this.axes = kept.map((axis) => this.axes[axis]);
+    this.base = { ...this.base, [key]: undefined };
   }
 
   /** Scenarios count from 0 here. */
@@ -131,7 +140,10 @@ export class Sweep {
     const repeated = rows.findIndex((row) => seen.size === seen.add(`${row}`).size);
     if (repeated >= 0) {
       const values = axes.map(({ values }, i) => label(values[rows[repeated][i]]));
-      throw new SettingError([...first.place, repeated], `${values.join(" with ")} is listed twice.`);
+      throw new SettingError(
+        [...first.place, repeated],
+        `${values.join(" with ")} is listed twice${Array.isArray(lists[first.key]) ? "" : " once it is rounded, so ask for fewer values"}.`,
+      );
     }
     return { axes, rows };
   }
@@ -146,7 +158,7 @@ export class Sweep {
       const named = (Array.isArray(written) && !known.includes(label(written)) ? written : [written]).map(label);
       const unknown = named.find((value) => !known.includes(value));
       if (unknown !== undefined)
-        throw new SettingError([...place, key], `${key} never is ${unknown}.${suggestion(unknown, known)}`);
+        throw new SettingError([...place, key], `${key} never is ${unknown}.${nearest(unknown, known)}`);
       return { axis, excluded: new Set(named.map((value) => known.indexOf(value))) };
     });
     return (levels) => conditions.every(({ axis, excluded }) => excluded.has(levels[axis]));
@@ -154,12 +166,19 @@ export class Sweep {
 
   private check(axis: WrittenAxis): void {
     const { key, path, place } = axis;
-    if (FIXED.test(key)) throw new SettingError(place, `${key} cannot be swept.`, "key");
+    const isNewMethod =
+      path.length === 2 && path[0] === "methods" && !Object.hasOwn(this.base.methods as object, path[1]);
+    if (FIXED.test(key) || isNewMethod) throw new SettingError(place, `${key} cannot be swept.`, "key");
     const wider = this.axes.find((other) => other !== axis && startsWith(path, other.path));
     if (!wider) return;
     const problem = wider.key === key ? "is swept twice" : `is part of ${wider.key}, which is swept too`;
     throw new SettingError(place, `${key} ${problem}.`, "key");
   }
+}
+
+function nearest(unknown: string, known: string[]): string {
+  const [closest] = known.toSorted((a, b) => Math.abs(+a - +unknown) - Math.abs(+b - +unknown));
+  return Number.isNaN(+closest - +unknown) ? suggestion(unknown, known) : ` The nearest value is ${closest}.`;
 }
 
 export const label = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));

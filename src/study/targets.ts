@@ -32,8 +32,14 @@ function termsFor(target: { term: string; method?: string }, methods: Method[], 
   throw new SettingError([...path, "term"], `There is no term "${target.term}".${suggestion(target.term, known)}`);
 }
 
-export function checkUntil(until: Until, methods: Method[]): void {
+export function checkUntil(until: Until, methods: Method[], tests: Record<string, Test>): void {
   const { measure } = until;
+  if (Object.hasOwn(tests, until.term)) return;
+  if (/power|type_1_error|rejection/.test(measure))
+    throw new SettingError(
+      ["until", "term"],
+      `${measure} is a measure of a test.${suggestion(until.term, Object.keys(tests))}`,
+    );
   for (const { name, truth, scale } of termsFor(until, methods, ["until"])) {
     const lacks =
       (/bias|rmse|coverage/.test(measure) && truth === undefined && "true value") ||

@@ -28,6 +28,12 @@ export function validate<T>(schema: z.ZodType<T>, settings: unknown): T {
       "key",
     );
   }
+  if (issue.code === "unrecognized_keys" && path[0] === "sweep" && !issue.message.includes("?"))
+    throw new SettingError(
+      keyPath,
+      `Name a swept key by its whole path, as in ${keyPath.slice(-2).join(".")}, and give it a list or a range.`,
+      "key",
+    );
   if (issue.code === "unrecognized_keys") throw new SettingError(keyPath, issue.message, "key");
   throw new SettingError(path, `${path.join(".")}: ${issue.message}`);
 }

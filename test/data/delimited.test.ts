@@ -44,6 +44,10 @@ test.each([
   expect(contentOf(readTable(writeFile("data.csv", text)))).toEqual(EXPECTED);
 });
 
+test("an accent is one letter, however it was typed", () => {
+  expect([...parseTable("id,y\n\u00e9,1\ne\u0301,2\n", "f").groupBy(0)]).toEqual([["é", [0, 1]]]);
+});
+
 test("gzip", () => {
   expect(contentOf(readTable(writeFile("data.csv.gz", gzipSync(CLEAN))))).toEqual(EXPECTED);
 });

@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { diagnose } from "../../src/engine/webgpu/diagnosis.ts";
-import { check, InputError, run } from "../../src/index.ts";
+import { check, InputError, open, run } from "../../src/index.ts";
 import { ranef, studyFile } from "../support/command.ts";
 import { hasGpu } from "../support/engines.ts";
 import { DENSITIES } from "../support/examples.ts";
@@ -25,6 +25,34 @@ test("a study as an object gives the tables of the same study as a file, with pr
   expect(seen.at(-1)).toMatchObject({ fraction: expect.closeTo(1, 9), fits: 120, failed: 0 });
 });
 
+test("results stay those of their own run when a later one takes their folder", async () => {
+  const out = newFolder();
+  const runs = [];
+  for (const change of [{}, { seed: 2 }, { seed: 2, replicates: 40 }]) {
+    const results = await run({ ...DENSITIES, ...change }, { out, engine: "cpu" });
+    runs.push({ views: [results, await open(out)], summary: await results.summary() });
+  }
+  expect(new Set(column(runs, "summary")).size).toBe(3);
+  for (const { views, summary } of runs) for (const results of views) expect(await results.summary()).toBe(summary);
+});
+
+test("exports and the report go with the tables that they were made from", async () => {
+  const out = newFolder();
+  const first = await run(DENSITIES, { out, engine: "cpu" });
+  await Promise.all([
+    first.export({ tables: ["summary"] }),
+    first.export({ format: "csv", tables: ["replicates"] }),
+    first.report(),
+  ]);
+  writeFileSync(join(out, "curves.csv"), "a,b\n1,2\n");
+  const {
+    run: { archive },
+  } = await run({ ...DENSITIES, seed: 2 }, { out, engine: "cpu" });
+  const others = (folder) => readdirSync(folder).filter((name) => !name.endsWith(".arrow"));
+  expect(others(archive)).toEqual(["figures", "replicates.csv", "report.html", "summary.parquet"]);
+  expect(others(out)).toEqual(["curves.csv", "figures", "previous", "store"]);
+});
+
 test("a signal stops a run, which resolves with what it has", async () => {
   const stopping = new AbortController();
   const results = await run(DENSITIES, {
@@ -36,7 +64,10 @@ test("a signal stops a run, which resolves with what it has", async () => {
   });
   expect(results.run.complete).toBe(false);
   expect((await results.table("replicates")).numRows).toBe(results.run.computed);
-  await expect(run(DENSITIES, { signal: stopping.signal })).rejects.toThrow(/aborted/);
+  expect((await run(DENSITIES, { out: newFolder(), signal: stopping.signal })).run).toMatchObject({
+    complete: false,
+    computed: 0,
+  });
 });
 
 test("a mistake is an InputError that shows its place", async () => {
@@ -45,7 +76,14 @@ test("a mistake is an InputError that shows its place", async () => {
   );
   expect(mistake).toBeInstanceOf(InputError);
   expect(mistake.message).toMatch(/Did you mean "horizon"\?\n +horizen: 1/);
-  await expect(run(DENSITIES, { engine: "cpu", replicates: 0.5 })).rejects.toThrow(/replicates takes a whole number/);
+  for (const options of [
+    { replicates: 0.5 },
+    { engine: "cuda" },
+    { threads: 0 },
+    { shard: "1/2" },
+    { shard: { index: 3, count: 2 } },
+  ])
+    await expect(run(DENSITIES, options)).rejects.toThrow(InputError);
 });
 
 test.skipIf(!hasGpu)("a folder keeps the engine that it began with, unless another is named", async () => {

@@ -111,7 +111,7 @@ test.each([
     "a covariate that varies",
     edited(9, { soil: 1 }),
     withSoil(),
-    /column "soil": subject site 1 has another value on line/,
+    /column "soil": subject site 1 has ".*" here and ".*" on line/,
   ],
   ["a missing dose", edited(9, { dose: "" }), plateau(), /line 9, column "dose": subject site 1 has no value/],
   ["a word among numbers", edited(9, { dose: "5O" }), plateau(), /line 9, column "dose": "5O" is not a number/],

@@ -32,7 +32,8 @@ test.each([
   [12_345.6, 996, "12300 (1000)"],
   [-8.7143e-5, 5.65e-7, "-8.714e-5 (0.057e-5)"],
   [-0.0001, 0.26, "0.00 (0.26)"],
-  [20.951312, 0, "20.951"],
+  [1, 0, "1 (0)"],
+  [20.951312, Number.NaN, "20.951"],
   [Number.NaN, Number.NaN, "-"],
 ])("%d with an error of %d is printed as %s", (value, mcse, text) => {
   expect(withError(value, mcse)).toBe(text);

@@ -15,7 +15,7 @@ import { DeviceLost } from "../../src/engine/engine.ts";
 import * as kernels from "../../src/engine/kernel-version.ts";
 import { assemble, open } from "../../src/index.ts";
 import * as files from "../../src/results/files.ts";
-import { manifestOf } from "../../src/results/manifest.ts";
+import { manifestOf, writeManifest } from "../../src/results/manifest.ts";
 import { runStudy } from "../../src/run/run-study.ts";
 import { deal } from "../../src/run/shards.ts";
 import { useEngine } from "../support/engines.ts";
@@ -97,7 +97,7 @@ test("damaged tables and a damaged manifest are written again, with nothing comp
   const out = await fresh(DENSITIES);
   const whole = bytesIn(out);
   for (const file of ["summary.arrow", "store/manifest.json"]) truncateSync(join(out, file), 100);
-  await expect((await open(out)).summary()).rejects.toThrow(/summary.arrow is damaged/);
+  await expect(open(out)).rejects.toThrow(/summary.arrow is damaged/);
   expect((await into(out, DENSITIES)).computed).toBe(0);
   expect(bytesIn(out)).toEqual(whole);
 });
@@ -317,9 +317,31 @@ test("until stops each scenario at the first look that is precise enough, howeve
 test("until ends at its cap, and a coverage of 100% so far does not stop it", async () => {
   const capped = await fresh({ ...PRECISE, replicates: 70, until: { term: "ise", mcse: 0.001, relative: true } });
   expect(tablesIn(capped).replicates).toHaveLength(4 * 70);
+  expect((await (await open(capped)).status()).notes).toEqual([
+    expect.stringMatching(/^2 scenarios reached the cap .*: 1, 2\.$/),
+  ]);
   const { summary } = tablesIn(
     await fresh({ ...LINES, replicates: 400, until: { term: "a", measure: "coverage", mcse: 0.03, minimum: 10 } }),
   );
   // With no miss in n, the adjusted error is under 0.03 only from n = 44.
   expect(where(summary, { term: "a", measure: "coverage" })[0].n).toBeGreaterThanOrEqual(44);
+});
+
+test("until can watch a test's rejections", async () => {
+  const tests = { slope: { type: "wald", term: "b", value: 0.42 } };
+  const { summary } = tablesIn(
+    await fresh({ ...LINES, replicates: 900, tests, until: { term: "slope", mcse: 0.04, minimum: 20 } }),
+  );
+  const [{ value, mcse, n }] = where(summary, { term: "slope" });
+  expect(mcse).toBeLessThanOrEqual(0.04);
+  expect(n).toBeLessThan((1.5 * value * (1 - value)) / 0.04 ** 2);
+});
+
+test("a study with no finished replicate is not exported in place of an earlier one's tables", async () => {
+  const out = await fresh(DENSITIES);
+  writeManifest(out, manifestOf(studyOf({ ...DENSITIES, seed: 2 }), "cpu"));
+  expect((await (await open(out)).status()).complete).toBe(false);
+  await expect((await open(out)).export()).rejects.toThrow(
+    /no finished replicate yet. Its .arrow files are those of an earlier study/,
+  );
 });

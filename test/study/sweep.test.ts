@@ -5,7 +5,8 @@ import { InputError } from "../../src/errors.ts";
 import { check } from "../../src/index.ts";
 import { valuesOf } from "../../src/study/levels.ts";
 import { DENSITIES, LINES } from "../support/examples.ts";
-import { studyOf } from "../support/studies.ts";
+import { sequence } from "../support/statistics.ts";
+import { studyOf, writeRows } from "../support/studies.ts";
 
 const levelsOf = async (sweep) => (await check({ ...DENSITIES, sweep })).scenarios.map(({ levels }) => levels);
 
@@ -52,6 +53,15 @@ test("zipped keys advance together, are crossed with the rest, and lose what is 
   ]);
 });
 
+test("a data file takes the design's place, and so that of the design's sweep", async () => {
+  const data = writeRows(sequence(30, (id) => ({ id, "0.0": 0, 0.1: Math.sin(id) / 90, 0.2: Math.cos(id) / 90 })));
+  const { keys, scenarios } = await check(
+    { ...DENSITIES, sweep: { "design.subjects": [30, 60], seed: [1, 2] } },
+    { data },
+  );
+  expect([keys, scenarios.map(({ levels }) => levels)]).toEqual([["seed"], [[1], [2]]]);
+});
+
 test("an excluded scenario need not be valid", async () => {
   const sweep = { "design.subjects": [10, 50], "methods.adaptive.kappa": [0.1, 1] };
   await expect(levelsOf(sweep)).rejects.toThrow(/collection of pairs \(m, s\) is empty.*Scenario 1/);
@@ -66,7 +76,9 @@ test.each([
   [{ sweep: { zip: { seed: [1, 1], "design.subjects": [30, 30] } } }, /1 with 30 is listed twice/],
   [{ sweep: { seed: [1], zip: { seed: [2] } } }, /seed is swept twice/],
   [{ sweep: { seed: [1, 2], exclude: { sead: 1 } } }, /sead is not swept. Did you mean "seed"/],
-  [{ sweep: { seed: [1, 2], exclude: { seed: 3 } } }, /seed never is 3/],
+  [{ sweep: { seed: [1, 2], exclude: { seed: 3 } } }, /seed never is 3. The nearest value is 2/],
+  [{ sweep: { design: { subjects: [30] } } }, /by its whole path, as in design.subjects/],
+  [{ sweep: { "methods.third": [{ type: "kernel" }] } }, /methods.third cannot be swept/],
   [{ sweep: { seed: [1, 2], exclude: { seed: [1, 2] } } }, /This leaves no scenario/],
   [{ sweep: { seed: { from: 1, to: 9 } } }, /either points or step/],
   [{ sweep: { seed: { from: 0, to: 9, points: 3, scale: "log" } } }, /positive ends/],

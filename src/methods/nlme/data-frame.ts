@@ -151,10 +151,11 @@ class DataFrame implements Frame {
       const odd = rows.findIndex((_, j) => rowValues[first + j] !== rowValues[first]);
       if (odd >= 0) {
         const advice = "A covariate has one value for each subject; use a column that varies in the formula.";
+        const [here, there] = [odd, 0].map((j) => JSON.stringify(this.table.text(rows[j], index)));
         this.table.fail(
           rows[odd],
           index,
-          `subject ${id} has another value on ${this.table.cells.place(rows[0])}. ${advice}`,
+          `subject ${id} has ${here} here and ${there} on ${this.table.cells.place(rows[0])}. ${advice}`,
         );
       }
       first += rows.length;

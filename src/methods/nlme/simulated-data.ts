@@ -1,6 +1,7 @@
 /** One replicate's data as a file that the same study reads back. */
 
 import type { Engine } from "../../engine/engine.ts";
+import { counted } from "../../errors.ts";
 import { type Simulated, shortest } from "../family.ts";
 import { Dataset } from "./dataset.ts";
 import type { Field } from "./frame.ts";
@@ -79,5 +80,7 @@ export async function simulatedData(
       for (let row = observed.firstRows[subject]; row < observed.firstRows[subject + 1]; row++)
         yield cells.map((cell) => cell(subject, row));
   }
-  return { header: [...columns.keys()], rows: rows() };
+  const missing = observed.y.filter((y, row) => Number.isNaN(y) && field("kind", row) > 0).length;
+  const note = `This replicate fails in a run: ${counted(missing, "response")} could not be simulated, and the file has none there.`;
+  return { header: [...columns.keys()], rows: rows(), note: missing > 0 ? note : undefined };
 }

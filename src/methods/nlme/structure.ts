@@ -21,7 +21,7 @@ export const columnCode = ({ level, index }: Column): string => `${level}[${inde
 export function levelCode({ labels }: Column, name: string, level: string, refuse: (message: string) => never): number {
   // YAML reads a key TRUE as true.
   const matches = (label: string): boolean =>
-    label === level || (/^(true|false)$/.test(level) && label.toLowerCase() === level);
+    label.normalize() === level.normalize() || (/^(true|false)$/.test(level) && label.toLowerCase() === level);
   const code = labels ? labels.findIndex(matches) : parseNumber(level);
   if (labels && code < 0) refuse(`The column ${name} has no level "${level}".${suggestion(level, labels)}`);
   return Number.isNaN(code) ? refuse(`The column ${name} holds numbers, so it has no level "${level}".`) : code;

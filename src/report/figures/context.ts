@@ -1,6 +1,7 @@
 import type { ResultFolder } from "../../results/folder.ts";
 import { type Group, groupsOf, type Keys, type Summary } from "../../results/views.ts";
 import { colourOf, type Key } from "../svg.ts";
+import { levelWriter } from "../text.ts";
 
 /** At most so many of some items, evenly spaced and with both ends. */
 export function spread<T>(items: T[], most: number): T[] {
@@ -24,6 +25,7 @@ export function byReplicate({ numbers: { replicate }, length }: Group, most: num
 export class Context {
   readonly methods: string[];
   readonly scenarios: number[];
+  private readonly writers: ReturnType<typeof levelWriter>[];
 
   constructor(
     readonly folder: ResultFolder,
@@ -33,6 +35,7 @@ export class Context {
     readonly response: string,
   ) {
     this.methods = [...new Set(summaries.map(({ method }) => method))];
+    this.writers = keys.map((_, axis) => levelWriter(summaries.map(({ levels }) => levels[axis])));
     this.scenarios = [...new Set(summaries.map(({ scenario }) => scenario))];
   }
 
@@ -63,12 +66,18 @@ export class Context {
   /** A scenario's levels in few words. Text speaks for itself, and a number needs its key. */
   describe({ levels }: Pick<Keys, "levels">, axes = indices(levels.length)): string {
     return axes
-      .map((axis) => (typeof levels[axis] === "number" ? `${this.shortKey(axis)} = ${levels[axis]}` : levels[axis]))
+      .map((axis) =>
+        typeof levels[axis] === "number"
+          ? `${this.shortKey(axis)} = ${this.writers[axis](levels[axis])}`
+          : levels[axis],
+      )
       .join(", ");
   }
 
   /** The end of a key's path, as much of it as no other key has. */
   shortKey(axis: number): string {
+    const [, parameter, covariate] = /parameters\.(.+?)\.covariates\.(.+)/.exec(this.keys[axis]) ?? [];
+    if (covariate) return `beta_${parameter}_${covariate}`;
     const steps = this.keys[axis].split(".");
     const generic = /^(value|sd|columns)$/.test(steps.at(-1) as string) ? 2 : 1;
     for (let count = generic; count < steps.length; count++) {

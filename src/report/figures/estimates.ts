@@ -48,7 +48,7 @@ type TermIn = (group: Group, name: string) => MeasuredTerm | undefined;
 function distributions(context: Context, groups: Group[], terms: string[], termIn: TermIn): Figure {
   const scenarios = [...new Map(groups.map((group) => [group.scenario, context.describe(group)]))];
   const methods = [...new Set(groups.map(({ method }) => method))];
-  const labelWidth = CHARACTER_WIDTH * Math.min(44, Math.max(...scenarios.map(([, label]) => label.length))) + 14;
+  const labelWidth = CHARACTER_WIDTH * Math.min(60, Math.max(...scenarios.map(([, label]) => label.length))) + 14;
   const boxes = (term: string): Panel => {
     const rows = groups.flatMap((group) => {
       const [low, lower, median, upper, high] = quantilesOf(group.numbers[term], [0.025, 0.25, 0.5, 0.75, 0.975]);
@@ -81,12 +81,12 @@ function distributions(context: Context, groups: Group[], terms: string[], termI
       y: {
         domain: [scenarios.length - 0.5, -0.5],
         ticks: indices(scenarios.length),
-        tickFormat: (i: number) => shortened(scenarios[i][1], 44),
+        tickFormat: (i: number) => shortened(scenarios[i][1], 60),
       },
       marks: [
         Plot.ruleY(rows, { y: "y", x1: "low", x2: "high", stroke: "colour" }),
         Plot.ruleY(rows, { y: "y", x1: "lower", x2: "upper", stroke: "colour", strokeWidth: 6 }),
-        Plot.dot(rows, { y: "y", x: "median", r: 1.6, fill: "#fff" }),
+        Plot.dot(rows, { y: "y", x: "median", r: 2, fill: "#fff", stroke: "colour", strokeWidth: 1.2 }),
         Plot.ruleX(rows, {
           x: "truth",
           y1: ({ place }) => place - 0.5,

@@ -88,7 +88,7 @@ function figureOf(
   const slices = [...groupedBy(context.summaries, (summary) => context.describe(summary, others))];
   const shown = spread(slices, Math.max(1, Math.floor(MOST_PANELS / terms.length)));
   const cells = shown
-    .flatMap(([slice, summaries]) =>
+    .flatMap(([, summaries]) =>
       terms.slice(0, 2 * MOST_PANELS).map((term) => {
         const own = summaries.flatMap((summary) =>
           points(summary, term).map((point) => ({
@@ -96,8 +96,13 @@ function figureOf(
             level: axis === undefined ? summary.method : summary.levels[axis],
           })),
         );
-        const heading = [terms.length > 1 ? term : "", shown.length > 1 ? slice : ""].filter(Boolean).join("\n");
-        return { heading, points: own.filter(({ value }) => Number.isFinite(value)) };
+        const heading = [
+          terms.length > 1 ? term : "",
+          ...(shown.length > 1 ? others.map((other) => context.describe(summaries[0], [other])).slice(0, 4) : []),
+        ]
+          .filter(Boolean)
+          .join("\n");
+        return { heading, term, points: own.filter(({ value }) => Number.isFinite(value)) };
       }),
     )
     .filter(({ points }) => points.length > 0);
@@ -119,13 +124,17 @@ function figureOf(
     : spread(levels, MOST_LABELS);
   const key = axis === undefined ? "method" : context.shortKey(axis);
   const target = name === "tests" ? 0.05 : TARGETS[name];
-  const panels = cells.map(({ heading, points }, i): Panel => {
+  const panels = cells.map(({ heading, term, points }, i): Panel => {
     const own = points.filter((point) => series.includes(point.series) && kept.includes(point.level));
     const style = {
       series: axis === undefined ? [] : series,
       colour,
       target,
       label,
+      // Panels of one term share a scale.
+      peers: cells.flatMap((cell) =>
+        cell.term === term ? cell.points.filter((point) => series.includes(point.series)) : [],
+      ),
       isShare: name === "tests" || name === "coverage",
     };
     if (!isNumeric) return { heading, ...labelledPanel(own, kept, style), marginLeft: Math.max(labelWidth, 48) };
@@ -156,6 +165,7 @@ interface Style {
   target?: number;
   label: string;
   isShare: boolean;
+  peers: Point[];
 }
 
 const GUIDE = { stroke: "#888", strokeDasharray: "3 3" };
@@ -178,12 +188,21 @@ function isGeometric(levels: number[]): boolean {
   return spansDecades(levels, 8) && Math.abs(middle - Math.sqrt(low * high)) < Math.abs(middle - (low + high) / 2);
 }
 
-const valueScale = (points: Point[], style: Style): Plot.ScaleOptions => ({
-  ...(style.target === undefined &&
-    spansDecades(points.map(boundsOf(style)[0]), 30) &&
-    logScale(boundsOf(style).flatMap((bound) => points.map(bound)))),
-  inset: 6,
-});
+function valueScale(style: Style): Plot.ScaleOptions {
+  const ends = [
+    ...boundsOf(style).flatMap((bound) => style.peers.map(bound)),
+    ...(style.target === undefined ? [] : [style.target]),
+  ];
+  const domain = [ends.reduce((a, b) => Math.min(a, b)), ends.reduce((a, b) => Math.max(a, b))];
+  return { domain, inset: 6, ...(style.target === undefined && spansDecades(domain, 30) && logScale(domain)) };
+}
+
+/** Whether each of a few levels has room for its own label. */
+function canLabel(levels: number[], place: (level: number) => number): boolean {
+  const span = place(levels[levels.length - 1]) - place(levels[0]);
+  const isApart = (level: number, i: number): boolean => i === 0 || place(level) - place(levels[i - 1]) >= 0.18 * span;
+  return levels.every((level, i) => `${level}`.length <= 5 && isApart(level, i));
+}
 
 function numericPanel(points: Point[], key: string, style: Style): Panel {
   const { series, colour, target } = style;
@@ -204,7 +223,7 @@ function numericPanel(points: Point[], key: string, style: Style): Panel {
       Plot.dot(own, { ...common, y: "value", r: levels.length <= 12 ? 2 : 0.8, fill: colour(each) }),
     ];
   });
-  const ticks = levels.length <= 5 ? levels : undefined;
+  const ticks = canLabel(levels, isGeometric(levels) ? Math.log : Number) ? levels : undefined;
   return {
     x: {
       label: key,
@@ -212,7 +231,7 @@ function numericPanel(points: Point[], key: string, style: Style): Panel {
       ticks,
       ...(isGeometric(levels) && (ticks ? { type: "log" } : logScale(levels))),
     },
-    y: valueScale(points, style),
+    y: valueScale(style),
     marks: [target === undefined ? null : Plot.ruleY([target], GUIDE), ...marks],
   };
 }
@@ -224,7 +243,7 @@ function labelledPanel(points: Point[], levels: Level[], style: Style): Panel {
     levels.indexOf(level) + (series.length > 1 ? 0.6 * ((series.indexOf(each) + 0.5) / series.length - 0.5) : 0);
   const paint = ({ series }: Point): string => colour(series);
   return {
-    x: { label, ...valueScale(points, style) },
+    x: { label, ...valueScale(style) },
     y: {
       domain: [levels.length - 0.5, -0.5],
       ticks: indices(levels.length),

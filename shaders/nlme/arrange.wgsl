@@ -87,6 +87,6 @@ fn fault_at(theta: Theta, row: Row, f: Prediction, solved: bool) -> u32 {
   if (row[Y] == NOT_POSITIVE) { return 2u; }
   if (!solved) { return 6u; }
   if (!f.defined || !is_finite(f.value)) { return 3u; }
-  if (parts.x + parts.y <= 1e-37) { return 4u; }
+  if (variance_at(row, parts) <= 1e-37) { return 4u; }
   return select(0u, 5u, guarded(row_misfit(theta, row, f)) >= UNDEFINED);
 }

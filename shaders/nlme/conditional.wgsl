@@ -44,7 +44,7 @@ fn misfit_at(pi: Conditional, u: Effects) -> f32 {
     sum += select(0.0, row_misfit(pi.theta, row, next_prediction(&course, j, row, VALUE)), is_observed(pi, row, place));
     place += 1.0;
   }
-  return guarded(sum);
+  return select(NO_SOLUTION, guarded(sum), course.solved);
 }
 
 // For one response's error, with each of its two sds measured relative to itself.
@@ -70,7 +70,7 @@ fn add_observation(theta: Theta, row: Row, f: Prediction, counts: f32, sum: ptr<
   (*sum).misfit += counts * row_misfit(theta, row, f);
   let error = error_of(theta, row);
   let parts = variance_parts(error, f.value);
-  let inverse_sd = 1.0 / sqrt(parts.x + parts.y);
+  let inverse_sd = 1.0 / sqrt(variance_at(row, parts));
   let shares = select(vec2f(1.0, 0.0), parts * inverse_sd * inverse_sd, HAS_PROPORTIONAL);
   let r = (row[Y] - f.value) * inverse_sd;
   let g = shape_at(row, r);
@@ -121,7 +121,7 @@ fn derivatives_at(pi: Conditional, u: Effects) -> Derivatives {
     for (var s = 0u; s < q; s++) { sum.curvature[s][q] = sum.curvature[q][s]; }
   }
   // Where there is no derivative, the point is treated as flat.
-  let misfit = guarded(sum.misfit);
+  let misfit = select(NO_SOLUTION, guarded(sum.misfit), course.solved);
   if (misfit >= UNDEFINED || !is_finite(total)) { sum = Derivatives(); }
   sum.misfit = misfit;
   return sum;

@@ -5,7 +5,7 @@ struct Chain {
   u: Effects,
   misfit: f32,
   stream: Stream,
-  // Since it was loaded: its candidates that had no likelihood, and all its candidates.
+  // Since it was loaded: its candidates whose ODEs could not be solved, and all its candidates.
   candidates: vec2f,
 }
 
@@ -37,7 +37,7 @@ fn metropolis(chain: ptr<function, Chain>, candidate: Effects, misfit: f32, surc
   let accepted = (draw_uniform(&(*chain).stream) <= exp(min(log_ratio, 0.0))) & is_finite(log_ratio);
   for (var p = 0u; p < P; p++) { (*chain).u[p] = select((*chain).u[p], candidate[p], accepted); }
   (*chain).misfit = select((*chain).misfit, misfit, accepted);
-  (*chain).candidates += vec2f(f32(misfit >= UNDEFINED), 1.0);
+  (*chain).candidates += vec2f(f32(misfit == NO_SOLUTION), 1.0);
   return select(0.0, 1.0, accepted);
 }
 

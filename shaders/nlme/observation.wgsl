@@ -3,9 +3,17 @@
 
 // The misfit where the likelihood is 0 or has no value, which no sampler accepts.
 const UNDEFINED = 1.0e30;
+// The same where the cause is that the ODEs could not be solved.
+const NO_SOLUTION = 1.5e30;
 
 // With one additive error and no censoring the misfit is a sum of squares, and the error's sd enters once.
 const PLAIN_ERROR = RESPONSES == 1u && !HAS_PROPORTIONAL && !FITS_CENSORING;
+
+// A proportional error has no variance where the prediction is 0, and a censored row is then certain or impossible.
+fn variance_at(row: Row, parts: vec2f) -> f32 {
+  let least = select(0.0, 1e-10 * row[Y] * row[Y] + 1e-30, row[CENSORING] != 0.0);
+  return select(parts.x + parts.y, max(parts.x + parts.y, least), FITS_CENSORING);
+}
 
 // -2 log of its likelihood, less `misfit_constant` where it is exact.
 fn row_misfit(theta: Theta, row: Row, f: Prediction) -> f32 {
@@ -14,8 +22,7 @@ fn row_misfit(theta: Theta, row: Row, f: Prediction) -> f32 {
     let standardised = residual * (1.0 / theta.errors[0].x);
     return select(UNDEFINED, standardised * standardised, f.defined);
   }
-  let parts = variance_parts(error_of(theta, row), f.value);
-  let variance = parts.x + parts.y;
+  let variance = variance_at(row, variance_parts(error_of(theta, row), f.value));
   var misfit = residual * residual / variance + log(variance);
   if (FITS_CENSORING && row[CENSORING] != 0.0) { misfit = -2.0 * log_pnorm(row[CENSORING] * residual / sqrt(variance)); }
   return select(UNDEFINED, misfit, f.defined && variance > 1e-37);

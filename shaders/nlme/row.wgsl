@@ -19,8 +19,10 @@ const RATE = Y + 8u;
 const DURATION = Y + 9u;
 // At steady state, the time between the doses that came before. Otherwise 0.
 const INTERVAL = Y + 10u;
+// The row of the dose that this one repeats, or else its own.
+const RECORD = Y + 11u;
 
-alias Row = array<f32, INTERVAL + 1u>;
+alias Row = array<f32, RECORD + 1u>;
 
 // Without a stored KIND, every row is an observation of the one response.
 const HAS_KINDS = ROW_LENGTH > KIND;

@@ -15,6 +15,8 @@ const ERROR_STAGE_WEIGHTS = array(71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1
 
 // Sensitivities may err this many times as much as states.
 const SLACK = 4.0;
+// The error share of a step that has no value.
+const FAILED = 1e30;
 
 // The sizes below which errors are taken as absolute. They come from the solution itself, since units are unknown.
 fn floors_of(course: ptr<function, Course>) -> array<f32, N> {
@@ -43,7 +45,7 @@ fn error_share(course: ptr<function, Course>, y: State, error: State, orders: u3
       share = max(share, scale * abs(error[d][i]) / (SLACK * (size + scale * abs(y[d][i]))));
     }
   }
-  return select(1e6, share * (1.0 / TOLERANCE), is_finite(share + total));
+  return select(FAILED, min(share * (1.0 / TOLERANCE), 1e20), is_finite(share + total));
 }
 
 fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u32) {
@@ -67,11 +69,13 @@ fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u
     var error = State();
     for (var k = 0u; k < 7u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
     // A stage that leaves a formula's domain is a sign of too long a step.
-    let share = select(1e6, error_share(course, y, state_plus(State(), h, error, orders), orders), is_inside);
-    let next = h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0);
+    let share = select(FAILED, error_share(course, y, state_plus(State(), h, error, orders), orders), is_inside);
+    // No step across a switch in a formula has a small error beside a state that was empty, so a very short one passes.
+    let shortest = 2e-6 * span;
+    let next = max(h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0), shortest);
     // A step that was cut short to end the span says little about the next.
     (*course).step = select(next, max(next, min((*course).step, 5.0 * h)), is_last & (share <= 0.3));
-    if (share <= 1.0) {
+    if ((share <= 1.0) | ((h <= shortest) & (share < FAILED))) {
       (*course).state = y;
       slopes[0] = slopes[6];
       done = select(done + h, span, is_last);

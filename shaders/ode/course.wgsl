@@ -1,8 +1,7 @@
 // A subject's predictions under ODEs, row by row in order of time. The solver is exact.wgsl or adaptive.wgsl.
 // Uses ode/doses.wgsl, lanes.wgsl
 
-// Bounds on the search for a steady state, and on the doses at steady state that are under way at once.
-const MOST_CYCLES = 300u;
+// The most doses at steady state that are under way at once.
 const MOST_ECHOES = 50.0;
 
 // A subject's first row resets it.
@@ -58,7 +57,7 @@ fn follow_doses(course: ptr<function, Course>, j: u32, row: Row, is_steady: bool
     if (!is_steady || !(*course).solved) { break; }
     if (settle(course, before, row[INTERVAL], &change, orders)) { break; }
     cycles++;
-    (*course).solved &= cycles < MOST_CYCLES;
+    (*course).solved &= cycles < MOST_STEPS;
   }
 }
 

@@ -16,8 +16,11 @@ const AS_MODELLED = -3.0;
 
 fn dose_at(course: ptr<function, Course>, row: Row, orders: u32) -> Dose {
   var defined = true;
+  // A repeat has the covariates of its moment for the ODEs, but is dosed as its record says.
+  var record = row;
+  if (ROW_COLUMNS > 0u) { record = row_at((*course).first_row, u32(row[RECORD])); }
   // Its lag, bioavailability, duration and rate. The last two are 0 where the model has none.
-  let modelled = dosing_of((*course).x, (*course).subject, row, row[CLOCK], State(), &defined, orders);
+  let modelled = dosing_of((*course).x, (*course).subject, record, row[CLOCK], State(), &defined, orders);
   var parts = array<Dual, 4>();
   for (var d = 0u; d < orders; d++) {
     for (var i = 0u; i < 4u; i++) { parts[i][d] = modelled[d][i]; }

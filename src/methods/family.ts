@@ -66,6 +66,8 @@ export interface MethodPlan {
   name: string;
   terms: Term[];
   kept: Partial<Record<KeptTable, Kept>>;
+  /** What it does to the data before it fits them, if anything. Likelihoods compare only where this is the same. */
+  treatment?: string;
   /** Arithmetic operations for one replicate, to within a small factor. */
   work: number;
 }

@@ -5,7 +5,7 @@ import { LINKS } from "../maths/links.ts";
 import type { MethodPlan, Term } from "../methods/family.ts";
 import type { Test, Until } from "./schema.ts";
 
-type Method = Pick<MethodPlan, "name" | "terms">;
+type Method = Pick<MethodPlan, "name" | "terms" | "treatment">;
 
 export const termOf = ({ terms }: Method, name: string): Term | undefined => terms.find((term) => term.name === name);
 
@@ -67,6 +67,11 @@ export function checkTests(tests: Record<string, Test>, methods: Method[]): void
       if (termOf(method, "loglik")) return method;
       throw new SettingError([...path, key], `${method.name} has no likelihood. It needs type: saem with inference.`);
     });
+    if (full.treatment !== reduced.treatment)
+      throw new SettingError(
+        [...path, "reduced"],
+        `Their likelihoods are of different data: ${full.name} has ${full.treatment}, and ${reduced.name} has ${reduced.treatment}.`,
+      );
     const [extra] = testedTerms(reduced, full);
     if (extra || testedTerms(full, reduced).length === 0) {
       const reason = extra ? `only ${reduced.name} estimates ${extra.name}` : "they estimate the same terms";

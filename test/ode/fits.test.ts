@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hasGpu, useEngine } from "../support/engines.ts";
-import { median } from "../support/statistics.ts";
+import { expectMean, median } from "../support/statistics.ts";
 import { column, hasShared, reference, run, sharedData, writeRows } from "../support/studies.ts";
 
 const cpu = useEngine("cpu");
@@ -99,3 +99,27 @@ test("proposals whose solve fails are counted, and a fit where that is common sa
     run(cpu.engine, studyFor("censored", { ...method, start: { ka: 500 } }, { solver: "adaptive", steps: 15 })),
   ).rejects.toThrow(/censored.csv, line \d+, subject \d+: the ODEs cannot be solved at the starting values/);
 });
+
+test.each(["proportional", "exponential"])(
+  "censored rows before the drug arrives, where the prediction is 0, do not bias a lag under %s error",
+  async (kind) => {
+    const parameters = { ka: lognormal(1.5), V: lognormal(30, 0.2), CL: lognormal(3, 0.3), tlag: lognormal(0.4, 0.3) };
+    const { replicates } = await run(cpu.engine, {
+      replicates: 12,
+      model: {
+        type: "nlme",
+        odes: ORAL,
+        doses: { depot: { lag: "tlag" } },
+        predict: "central / V",
+        parameters,
+        error: { [kind]: 0.15 },
+        lloq: 0.05,
+      },
+      design: { subjects: 32, doses: { amt: 100 }, columns: { time: [0, 0.25, 0.5, 1, 2, 8] } },
+      methods: { saem: { type: "saem", chains: 1, iterations: [200, 50], inference: false, start: { tlag: 0.1 } } },
+    });
+    expect(new Set(column(replicates, "failed_solves"))).toEqual(new Set([0]));
+    expectMean(column(replicates, "tlag"), 0.4);
+    expectMean(column(replicates, `sigma_${kind}`), 0.15);
+  },
+);

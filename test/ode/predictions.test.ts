@@ -138,3 +138,21 @@ test("a solve that needs more steps than it has, or a steady state that is never
       (await predict(cpu.engine, { ...BOLUS, odes: { central: "k * central / 100" }, data }, { solver })).y,
     ).toEqual([-1]);
 });
+
+test("a dose's repeats are dosed as its own record says", async () => {
+  const data = { TIME: [0, 0.5, 2], EVID: [1, 0, 0], AMT: [8, 0, 0], ADDL: [1, 0, 0], II: [1, 0, 0], FORM: [1, 0, 0] };
+  const { y } = await predict(cpu.engine, {
+    ...BOLUS,
+    doses: { central: { bioavailability: "FORM * AMT / 16" } },
+    data,
+  });
+  expect(y.at(-1)).toBeCloseTo(4 / 4 + 4 / 2, 4);
+});
+
+test("a switch in a formula can start to fill an empty state", async () => {
+  const odes = { central: "ifelse(t > 2, 50, 0) - k * central" };
+  const { y } = await predict(cpu.engine, { ...BOLUS, odes, data: { TIME: [1, 3, 12] } });
+  expect(y.map((value, i) => value / (50 / Math.LN2) - [0, 1 / 2, 1 - 2 ** -10][i])).toEqual(
+    Array(3).fill(expect.closeTo(0, 3)),
+  );
+});

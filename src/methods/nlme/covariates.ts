@@ -31,7 +31,11 @@ export function coefficientsOf(parameters: Parameter[], frame: Frame, root: Sett
         const path = [...root, parameter, "covariates", name];
         const column = frame.column(name, "covariate");
         if (!column)
-          throw new SettingError(path, `There is no column "${name}".${suggestion(name, frame.names)}`, "key");
+          throw new SettingError(
+            path,
+            `There is no column "${name}".${name.includes("(") ? " For a function of a column, put it in a formula with a parameter, as in CL * (WT / 70)^beta." : suggestion(name, frame.names)}`,
+            "key",
+          );
         if (column.level === "row")
           throw new SettingError(path, `A covariate has one value for each subject, but ${name} is a list.`, "key");
         return regressorsOf(column, name, covariates[name], path).map(({ suffix, ...regressor }) => {

@@ -38,6 +38,7 @@ class DataFrame implements Frame {
   readonly names: string[];
   readonly notes: string[];
   readonly timeName?: string;
+  readonly entries?: Entry[];
   readonly dosing?: Dosing;
   readonly isCensored: boolean;
   private readonly subjects: Subject[];
@@ -61,6 +62,7 @@ class DataFrame implements Frame {
     this.timeName = table.header[records.at.time as number];
 
     const timelines = outline.states.length > 0 ? subjects.map(({ timeline }) => timeline as Entry[]) : undefined;
+    this.entries = timelines?.flat();
     this.dosing = timelines && dosingOf(timelines, true);
     const rows = this.byRow((row) => row);
     const { kind = outline.responses.length > 1 ? rows.map((row) => records.kind(row)) : undefined, ...timed } =

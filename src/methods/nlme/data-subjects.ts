@@ -66,10 +66,21 @@ export function subjectsIn(table: DataTable, ids: number, records: RecordColumns
   return { subjects: canonicallyOrdered(subjects, table, y, ids), y, notes: notes.filter((note) => note !== false) };
 }
 
-/** Rows are sorted by time, unless resets or occasions mean that a fall in time could be a fresh start. */
+/** Rows are sorted by time, unless a fall in time could be a fresh start: among resets or occasions, or from dose to dose. */
 function checkOrder(table: DataTable, id: string, entries: Entry[], { at }: RecordColumns): void {
-  const fall = entries.find(({ time, resets }, j) => j > 0 && time < entries[j - 1].time && !resets);
-  if (fall && (entries.some(({ resets }) => resets) || table.findColumn("occ") !== undefined))
+  const fallIn = (some: Entry[]): Entry | undefined =>
+    some.find(({ time, resets }, j) => j > 0 && time < some[j - 1].time && !resets);
+  const hasStarts = entries.some(({ resets }) => resets) || table.findColumn("occ") !== undefined;
+  const lastDose = entries.findLastIndex(({ dose }) => dose);
+  const fall = fallIn(
+    hasStarts
+      ? entries
+      : entries.slice(
+          entries.findIndex(({ dose }) => dose),
+          lastDose + 1,
+        ),
+  );
+  if (fall)
     table.fail(
       fall.row,
       at.time,

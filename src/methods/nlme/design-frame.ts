@@ -43,6 +43,7 @@ export function designFrame(design: Design, outline: Outline, time = "time"): Fr
   const canonical = arms.map(({ subjects, cells }) => [subjects, names.map((name) => [name, spell(cells.get(name))])]);
   const frame = {
     ...{ groups: arms, columns, fields, outline, names, timeName, notes: [] },
+    entries: hasOdes ? timelines.flat() : undefined,
     dosing: hasOdes ? dosingOf(timelines, false) : undefined,
     isCensored: hasLimits(outline.responses),
     canonical: hasOdes ? [canonical, fields] : canonical,

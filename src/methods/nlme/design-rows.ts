@@ -47,6 +47,13 @@ export function entriesOf(listing: Listing, { states, responses, rules }: Outlin
     );
     return { row, time, kind: 0, resets: false, dose };
   });
+  const steady = doses.filter(({ dose }) => dose?.ss).map(({ time }) => time);
+  if (new Set(steady).size < steady.length)
+    throw new SettingError(
+      dosesPath,
+      "A dose at steady state clears what came before, so two at one time cannot be combined.",
+      "key",
+    );
   const timeline = timelineOf([...doses, ...observations], rules);
   if (timeline) return timeline;
   throw new SettingError(

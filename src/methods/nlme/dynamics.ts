@@ -96,6 +96,13 @@ export class Dynamics {
     if (!reachable([scope.value]).some((node) => this.inputs.includes(node)))
       throw new SettingError(pathOf("odes"), "No prediction uses these states.", "key");
 
+    if (reachable([scope.value, ...this.rates, ...this.initial]).includes(graph.input("row[AMOUNT]")))
+      throw new SettingError(
+        pathOf("odes"),
+        "A dose's amount is known only to the formulas under doses. For others, copy it into a column of its own.",
+        "key",
+      );
+
     const dosed = new Set([...dosing.targets.values()].flatMap((targets) => [...targets]));
     this.checkDoses(settings, frame, dosing, dosed, pathOf);
     const idle = dosing.hasDoses ? [] : this.idleStates();

@@ -5,7 +5,7 @@ export const FAULTS: { status: Status; problem: string }[] = [
   {
     status: "prediction undefined in simulation",
     problem:
-      "the simulated parameters give no finite prediction. Check the formulas' log, sqrt, powers and divisions and, under ODEs, model.steps",
+      "the simulated parameters give no finite prediction. Check the formulas' log, sqrt, powers and divisions, and that an exponential error has a positive prediction. Under ODEs, a stiff system or a slow steady state needs more model.steps",
   },
   {
     status: "likelihood undefined at the start",
@@ -28,6 +28,6 @@ export const FAULTS: { status: Status; problem: string }[] = [
   {
     status: "likelihood undefined at the start",
     problem:
-      "the ODEs cannot be solved at the starting values. Look for a formula with no value, a negative lag or duration, a steady state that is never reached, or a system too stiff for model.steps",
+      "the ODEs cannot be solved at the starting values. Look for a formula with no value, a negative lag or duration, or a system too stiff, or a steady state too slow, for model.steps",
   },
 ];

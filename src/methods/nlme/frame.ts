@@ -2,7 +2,7 @@
 
 import type { Law } from "../laws/law.ts";
 import type { Response } from "./responses.ts";
-import type { Dosing, Rules } from "./timeline.ts";
+import type { Dosing, Entry, Rules } from "./timeline.ts";
 
 /** What a row holds besides its columns, in the order of shaders/nlme/row.wgsl. */
 export const FIELDS = [
@@ -17,6 +17,7 @@ export const FIELDS = [
   "rate",
   "duration",
   "interval",
+  "record",
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
@@ -57,7 +58,8 @@ export interface Frame {
   outline: Outline;
   /** The column of times, where there is one. */
   timeName?: string;
-  /** Set under ODEs. */
+  /** Set under ODEs: what each row is, and what the doses ask of a model. */
+  entries?: Entry[];
   dosing?: Dosing;
   isCensored: boolean;
   /** All that could be asked for. */
@@ -81,7 +83,7 @@ export const columnsAt = ({ columns }: Pick<Frame, "columns">, level: Column["le
 
 /** The values that a row stores: its columns, and as few fields as will do. */
 export function rowLength(frame: Frame): number {
-  const last = frame.dosing ? "interval" : frame.isCensored || frame.outline.responses.length > 1 ? "censoring" : "y";
+  const last = frame.dosing ? "record" : frame.isCensored || frame.outline.responses.length > 1 ? "censoring" : "y";
   return columnsAt(frame, "row").length + FIELDS.indexOf(last) + 1;
 }
 

@@ -36,6 +36,17 @@ interface Setting {
 }
 
 export function planMethod(study: NlmeSettings, origin: Origin, name: string): PlannedMethod {
+  try {
+    return planned(study, origin, name);
+  } catch (error) {
+    // The study's own model has passed, so a mistake that points at it comes from what this method changes.
+    if (error instanceof SettingError && error.path[0] === "model" && study.methods[name].model)
+      error.message += ` (In the model of method ${name}.)`;
+    throw error;
+  }
+}
+
+function planned(study: NlmeSettings, origin: Origin, name: string): PlannedMethod {
   const method = study.methods[name];
   const path = ["methods", name];
   const own = Object.fromEntries(Object.entries(method.model ?? {}).filter(([, value]) => value !== undefined));
@@ -104,6 +115,7 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
       fits: [FIT_COLUMNS, rows],
       predictive: [PREDICTIVE_COLUMNS, 50],
     }),
+    treatment: origin.frame.isCensored ? `censored: ${method.censored}` : undefined,
     work: subjects * chains * unitWork * (iterations + (inference ? method.draws : 0) + 1),
     notes: startsAtTruth
       ? [`Method ${name} starts at the true values, which flatters it. Give it a start to change that.`]

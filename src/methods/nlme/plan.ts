@@ -27,7 +27,12 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
         ? [`${counted(dynamics.states.length, "state")} by the ${dynamics.isExact ? "exact" : "adaptive"} solver`]
         : []),
     ].join(", "),
-    notes: [...frame.notes, ...(dynamics?.notes ?? []), ...methods.flatMap(({ notes }) => notes)],
+    notes: [
+      ...frame.notes,
+      ...(table && origin.resample !== "none" ? [resampling(origin, table)] : []),
+      ...(dynamics?.notes ?? []),
+      ...methods.flatMap(({ notes }) => notes),
+    ],
     start: (engine, places) =>
       start(
         engine,
@@ -37,6 +42,9 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): Plan {
     simulate: (engine, replicate) => simulatedData(engine, origin, settings, replicate),
   };
 }
+
+const resampling = ({ resample }: Origin, { file }: DataTable): string =>
+  `With data.resample, each replicate fits ${resample === "bootstrap" ? "subjects drawn from" : "responses simulated on the rows of"} ${file}, and not the file itself.`;
 
 async function start(engine: Engine, origin: Origin, methods: PlannedMethod[]): Promise<Job> {
   const dataset = new Dataset(engine, origin);

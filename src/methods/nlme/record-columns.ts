@@ -23,7 +23,8 @@ export class RecordColumns {
   readonly at: Partial<Record<Key, number>> = {};
   /** NONMEM's custom is to mark rows to leave out with a C in an otherwise empty first column of that name. */
   private readonly hasComments: boolean;
-  private observedState?: string;
+  /** By column, the one value that it has on observations. */
+  private readonly onlyCodes = new Map<number, string>();
 
   constructor(
     private readonly table: DataTable,
@@ -47,8 +48,9 @@ export class RecordColumns {
         : [key, ...(ALIASES[key] ?? [])].map(find).find((column) => column !== undefined);
     }
     this.hasComments = find("C") === 0;
-    for (let row = 0; this.hasComments && row < table.rows; row++)
-      this.hasComments = /^(C|0|\.|)$/.test(table.text(row, 0));
+    // Without ODEs it may be a covariate that has the level C.
+    for (let row = 0; this.hasComments && states.length === 0 && row < table.rows; row++)
+      this.hasComments = /^(C|0|\.|)$/i.test(table.text(row, 0));
     if (states.length > 0 && this.at.time === undefined)
       throw new SettingError(["data"], `ODEs need the column of times in ${table.file}. Name it, as in time: TIME.`);
     if (responses.length > 1 && this.at.dvid === undefined)
@@ -73,7 +75,7 @@ export class RecordColumns {
   }
 
   isComment(row: number): boolean {
-    return this.hasComments && this.table.text(row, 0) === "C";
+    return this.hasComments && /^C/i.test(this.table.text(row, 0));
   }
 
   /** Whether EVID or MDV says that the row is no observation. */
@@ -129,8 +131,7 @@ export class RecordColumns {
           : "this belongs to a dose, and the row has no AMT.",
       );
     const isObserved = !this.isFlagged(row) && !Number.isNaN(this.value(row));
-    if (isObserved && at.cmt !== undefined && this.outline.responses.length === 1 && at.dvid === undefined)
-      this.onlyKind(row, at.cmt);
+    if (isObserved && at.cmt !== undefined && this.outline.responses.length === 1) this.onlyKind(row, at.cmt);
     return { row, time, kind: isObserved ? this.kind(row) : 0, resets: evid === 3 };
   }
 
@@ -179,14 +180,15 @@ export class RecordColumns {
   private onlyKind(row: number, column: number): number {
     const cell = this.table.text(row, column);
     const code = `${Number(cell) || cell}`;
-    if (isMissing(cell) || cell === "0") return 1;
-    this.observedState ??= code;
-    if (code === this.observedState) return 1;
+    if (isMissing(cell) || (cell === "0" && column === this.at.cmt)) return 1;
+    const only = this.onlyCodes.get(column) ?? code;
+    this.onlyCodes.set(column, only);
+    if (code === only) return 1;
     const remedy = `Give the model responses, and say dvid: ${this.table.header[column]} under data.`;
     return this.table.fail(
       row,
       column,
-      `observations have both ${this.observedState} and ${code} here, and the model has one response. ${remedy}`,
+      `observations have both ${only} and ${code} here, and the model has one response. ${remedy}`,
     );
   }
 
@@ -199,7 +201,12 @@ export class RecordColumns {
   private code(row: number, key: Key, known: number[]): number {
     const code = this.number(row, key);
     if (code === 0 || known.includes(code)) return code;
-    const remedy = this.settings[key] ? "" : " If the column means something else, list it under data.ignore.";
+    const remedy =
+      key === "evid" && code > 100
+        ? " It is rxode2's old code for a dose: make it 1, and give the state in CMT."
+        : this.settings[key]
+          ? ""
+          : " If the column means something else, list it under data.ignore.";
     return this.table.fail(
       row,
       this.at[key],

@@ -97,9 +97,10 @@ export class SaemRunner implements Runner {
     const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
     outcome.terms = scales.reported(estimates);
     const failUnlessFinite = (columns: Float64Array[]): void => {
-      for (const column of columns) {
-        for (let i = 0; i < batch; i++)
-          if (!Number.isFinite(column[i])) outcome.status[i] ||= statusCode("estimate not finite");
+      for (let i = 0; i < batch; i++) {
+        if (outcome.status[i] !== 0 || columns.every((column) => Number.isFinite(column[i]))) continue;
+        outcome.status[i] = statusCode("estimate not finite");
+        outcome.notes.delete(i);
       }
     };
     failUnlessFinite(Object.values(outcome.terms));

@@ -61,7 +61,12 @@ const modelKeys = {
     .describe("What becomes of doses into each state"),
   solver: z.enum(["auto", "exact", "adaptive"]).optional(),
   tolerance: z.number().min(1e-6).max(1e-2).optional().describe("The adaptive solver's relative error in a step"),
-  steps: z.int().min(10).max(10_000).optional().describe("The most steps from one dose or row to the next"),
+  steps: z
+    .int()
+    .min(10)
+    .max(10_000)
+    .optional()
+    .describe("The most steps from one dose or row to the next, and cycles to a steady state"),
   parameters: z.record(z.string(), parameter),
   correlations: z.record(z.string(), z.number().gt(-1).lt(1)).optional(),
   fixed: z.array(z.string()).optional(),

@@ -1,13 +1,13 @@
 /** One replicate's data as a file that the same study reads back. */
 
 import type { Engine } from "../../engine/engine.ts";
-import { counted } from "../../errors.ts";
+import { counted, InputError } from "../../errors.ts";
 import { type Simulated, shortest } from "../family.ts";
 import { Dataset } from "./dataset.ts";
 import type { Field } from "./frame.ts";
 import type { Origin } from "./origin.ts";
 import type { DataSettings, NlmeSettings } from "./schema.ts";
-import { AS_MODELLED, MODELLED_DURATION, MODELLED_RATE } from "./timeline.ts";
+import { AS_MODELLED, type Dose, type Entry, MODELLED_DURATION, MODELLED_RATE } from "./timeline.ts";
 
 type Cell = (subject: number, row: number) => string | number;
 
@@ -28,36 +28,29 @@ export async function simulatedData(
   // A bootstrap may draw a subject twice, and the copies are then two subjects.
   const id: Cell = (subject) => (resample === "bootstrap" ? subject + 1 : frame.subjectName(subject));
   const columns = new Map<string, Cell>([[names.subject ?? "id", id]]);
-  if (frame.dosing) {
-    const { doses = {} } = model.settings;
-    const rate = (row: number): number => {
-      const modelled = doses[frame.outline.states[field("target", row)]];
-      if (field("rate", row) !== AS_MODELLED) return field("rate", row);
-      return modelled?.rate ? MODELLED_RATE : modelled?.duration ? MODELLED_DURATION : 0;
-    };
-    const isDose = (row: number): boolean => field("amount", row) > 0;
-    const resets = (row: number): boolean => field("resets", row) > 0 && field("interval", row) === 0;
-    const dosing: Record<string, (row: number) => number> = {
-      amt: (row) => field("amount", row),
-      cmt: (row) => (isDose(row) ? field("target", row) + 1 : 0),
-      ...(frame.dosing.targets.size > 0 && {
-        rate: (row: number) => (isDose(row) ? rate(row) : 0),
-        dur: (row: number) => field("duration", row),
-      }),
-      ...(frame.dosing.hasSteadyState && {
-        ii: (row: number) => field("interval", row),
-        ss: (row: number) => Number(field("interval", row) > 0),
-      }),
-    };
+  const entryAt = (row: number): Entry | undefined => frame.entries?.[observed.frameRows[row]];
+  if (frame.entries) {
     columns.set(frame.timeName as string, (_, row) => field("clock", row));
     columns.set(names.evid ?? "evid", (subject, row) => {
-      // The first row starts the subject by itself.
-      const restarts =
-        row > observed.firstRows[subject] && (resets(row) || field("clock", row) < field("clock", row - 1));
-      return field("kind", row) > 0 ? 0 : isDose(row) ? 1 + 3 * Number(restarts) : 2 + Number(restarts);
+      const { kind, dose, resets } = entryAt(row) as Entry;
+      // A subject's first row starts it by itself.
+      const restarts = Number(resets && row > observed.firstRows[subject]);
+      return kind > 0 ? 0 : dose ? 1 + 3 * restarts : 2 + restarts;
     });
-    for (const [key, value] of Object.entries(dosing)) columns.set(names[key as "amt"] ?? key, (_, row) => value(row));
-    if (names.addl) columns.set(names.addl, () => 0);
+    const doses = frame.entries.flatMap(({ dose }) => dose ?? []);
+    const valueIn = (dose: Dose, key: keyof Dose): number => {
+      if (key !== "rate" || dose.rate !== AS_MODELLED) return dose[key];
+      const modelled = model.settings.doses?.[frame.outline.states[dose.cmt - 1]];
+      return modelled?.rate ? MODELLED_RATE : modelled?.duration ? MODELLED_DURATION : 0;
+    };
+    for (const key of ["amt", "cmt", "rate", "dur", "addl", "ii", "ss"] as const) {
+      // With no column of rates, each method's own model says what they are.
+      const isNeeded = doses.some((dose) =>
+        key === "rate" ? dose.rate !== AS_MODELLED && !dose.dur : dose[key] !== 0,
+      );
+      const cell: Cell = (_, row) => (entryAt(row)?.dose ? valueIn(entryAt(row)?.dose as Dose, key) : 0);
+      if (isNeeded || names[key] || key === "amt") columns.set(names[key] ?? key, cell);
+    }
   }
   const { responses } = frame.outline;
   if (responses.length > 1)
@@ -66,6 +59,8 @@ export async function simulatedData(
   for (const [name, column] of frame.columns) {
     const value: Cell = (subject, row) =>
       column.labels?.[observed.valueAt(column, subject, row)] ?? observed.valueAt(column, subject, row);
+    if (frame.entries && /^(evid|mdv|cmt|rate|dur|addl|ii|ss|cens)$/i.test(name) && !frame.fields.y)
+      throw new InputError(`The design's column ${name} would be read back as NONMEM's. Give it another name.`);
     if (!taken.has(name.toLowerCase())) columns.set(name, value);
     taken.add(name.toLowerCase());
   }
@@ -78,7 +73,7 @@ export async function simulatedData(
   function* rows(): Generator<(string | number)[]> {
     for (let subject = 0; subject < dataset.subjects; subject++)
       for (let row = observed.firstRows[subject]; row < observed.firstRows[subject + 1]; row++)
-        yield cells.map((cell) => cell(subject, row));
+        if (!entryAt(row)?.isImplied) yield cells.map((cell) => cell(subject, row));
   }
   const missing = observed.y.filter((y, row) => Number.isNaN(y) && field("kind", row) > 0).length;
   const note = `This replicate fails in a run: ${counted(missing, "response")} could not be simulated, and the file has none there.`;

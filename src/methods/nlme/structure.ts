@@ -75,9 +75,12 @@ export class Structure implements Names {
 
     const formulas = responses.map((response) => parseFormula(response.predict, response.pathOf("predict")));
     this.value = formulas
-      .map((formula, r) =>
-        responses[r].error.exponential ? graph.apply("log", build(graph, formula, this)) : build(graph, formula, this),
-      )
+      .map((formula, r) => {
+        const prediction = build(graph, formula, this);
+        // A prediction of 0, as before a dose, is sure to be censored.
+        const positive = frame.isCensored ? graph.apply("max", prediction, graph.number(1e-30)) : prediction;
+        return responses[r].error.exponential ? graph.apply("log", positive) : prediction;
+      })
       .reduce((others, own, r) =>
         graph.apply("ifelse", graph.apply("==", graph.input("row[KIND]"), graph.number(r + 1)), own, others),
       );
@@ -92,7 +95,9 @@ export class Structure implements Names {
     const deciding = new Set([...roots.flatMap((root) => [...switches(root)]), ...(dynamics?.timingOfJumps() ?? [])]);
     this.used = inputs.map((input) => nodes.has(input));
     this.differentiable = inputs.map((input) => roots.some((root) => !isNumber(derivative(graph, root, input), 0)));
-    this.smooth = inputs.map((input) => !deciding.has(input));
+    // Any parameter may move the moment at which a state crosses a switch.
+    const hasStateSwitch = this.states.some((_, i) => deciding.has(graph.input(`y[0][${i}]`)));
+    this.smooth = inputs.map((input) => !deciding.has(input) && !hasStateSwitch);
     const used = [...this.definitions].filter(([name]) => this.built.has(name));
     const [first, ...others] = formulas.map(canonical);
     const more = [...others, ...(dynamics ? [dynamics.canonical] : [])];
@@ -109,6 +114,7 @@ export class Structure implements Names {
     const definition = this.definitions.get(name);
     if (definition) return this.define(name, definition, at);
     if (this.states.includes(name)) return this.graph.input(`y[0][${this.states.indexOf(name)}]`);
+    if (this.frame.dosing && /^(amt|amount)$/i.test(name)) return this.graph.input("row[AMOUNT]");
     if (this.isTime(name)) return this.graph.input("time");
     if (name === "pi" && !this.frame.names.includes(name)) return this.graph.number(Math.PI);
     const column = this.column(name, at);

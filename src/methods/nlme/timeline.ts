@@ -28,13 +28,19 @@ export interface Entry {
   dose?: Dose;
   /** Whether ranef added it: a repeat of a dose, or the start. */
   isImplied?: boolean;
+  /** For a repeat, the dose that it repeats. */
+  original?: Dose;
 }
 
 export type Rules = Pick<ModelSettings, "ties" | "interpolation" | "t0">;
 
 /** The key of a dose that is wrong and why, if one is. */
 export function faultOfDose({ amt, rate, dur, addl, ii, ss }: Dose): [keyof Dose, string] | undefined {
-  if (ss !== 0 && ss !== 1) return ["ss", `SS may be 0 or 1. ${ss} is not supported.`];
+  if (ss !== 0 && ss !== 1)
+    return [
+      "ss",
+      `SS may be 0 or 1. ${ss} is not supported. If the column means something else, list it under data.ignore.`,
+    ];
   if (ss === 1 && amt === 0)
     return ["ss", "a constant infusion at steady state is not supported. Give it an AMT and an II."];
   if (!(amt >= 0)) return ["amt", "a dose needs an amount of 0 or more."];
@@ -66,7 +72,7 @@ function inOrder(stretch: Entry[], { ties = "listed", interpolation }: Rules): E
     Array.from({ length: dose?.addl ?? 0 }, (_, n): Entry => {
       // Twelve digits make the third dose at intervals of 0.1 fall on an observation at 0.3.
       const time = Number((entry.time + (n + 1) * (dose as Dose).ii).toPrecision(12));
-      return { ...entry, time, resets: false, isImplied: true, dose: { ...(dose as Dose), ss: 0 } };
+      return { ...entry, time, resets: false, isImplied: true, original: dose, dose: { ...(dose as Dose), ss: 0 } };
     }),
   );
   const rank = ({ dose, resets, isImplied }: Entry): number => {
@@ -97,7 +103,12 @@ export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>>
       return time - origin;
     });
   };
+  const records = (entries: Entry[]): number[] => {
+    const places = new Map(entries.map(({ dose }, j) => [dose, j]));
+    return entries.map(({ original }, j) => (original ? (places.get(original) as number) : j));
+  };
   return {
+    record: timelines.flatMap(records),
     kind: all(({ kind }) => kind),
     time: timelines.flatMap(elapsed),
     clock: all(({ time }) => time),

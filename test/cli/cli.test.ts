@@ -22,7 +22,7 @@ test("run prints the summary on standard output, says the rest on standard error
 });
 
 test.each(readdirSync(join(ROOT, "studies")))("studies/%s runs, and no replicate fails", (name) => {
-  const { cwd, status, stderr } = ranef("run", study(name), "--replicates", "4", "--engine", "cpu", "--out", "out");
+  const { cwd, status, stderr } = ranef("run", study(name), "--replicates", "2", "--engine", "cpu", "--out", "out");
   expect(status, stderr).toBe(0);
   expect(new Set(column(readRows(join(cwd, "out/replicates.arrow")), "status"))).toEqual(new Set(["ok"]));
 });

@@ -6,11 +6,11 @@ import { dot, invert, normalDensity, sequence, simpson, sum } from "../support/s
 const bySubject = (rows) => [...new Set(rows.map(({ id }) => id))].map((id) => rows.filter((row) => row.id === id));
 
 /** One random effect, integrated on a grid. `density` is that of a row given the terms and the standardised effect. */
-export function byQuadrature(rows, density) {
+export function byQuadrature(rows, density, steps = 700) {
   const subjects = bySubject(rows);
   const joint = (subject, terms) => (u) =>
     subject.reduce((product, row) => product * density(row, terms, u), normalDensity(u));
-  return (terms) => sum(subjects.map((subject) => Math.log(simpson(joint(subject, terms), -7, 7, 700))));
+  return (terms) => sum(subjects.map((subject) => Math.log(simpson(joint(subject, terms), -7, 7, steps))));
 }
 
 /** A linear model, in which each subject's responses are jointly normal. */

@@ -11,6 +11,7 @@ async function fitOf(rows, model, method = {}, engine = cpu.engine) {
   const { replicates } = await run(engine, {
     model: { type: "nlme", ...model },
     data,
+    keep: { fits: 0, predictive: 0 },
     methods: { saem: { type: "saem", ...method } },
   });
   return replicates[0];
@@ -247,8 +248,9 @@ describe("linear models, against the normal law", () => {
     expectExactFit(await fitOf(rows, model), ["a", "b", "sd_a", "sigma_additive"], loglik);
   });
 
-  describe.skipIf(!hasGpu).each([undefined, 16])("on the gpu engine with lanes = %s", (lanes) => {
-    const gpu = useEngine("gpu", { lanes });
+  describe.skipIf(!hasGpu)("on the gpu engine", () => {
+    // The adapter's own workgroup size, which may sum by subgroups, and one that sums through memory.
+    const [gpu, wider] = [useEngine("gpu"), useEngine("gpu", { lanes: 16 })];
 
     test("combined error and a parameter with no random effect", async () => {
       const { rows, model, names, loglik } = decayCase("combined");
@@ -260,7 +262,7 @@ describe("linear models, against the normal law", () => {
       const correlations = { "e0~e1": 0, "e1~e2": 0 };
       const method = { chains: 52, iterations: [60, 10], draws: 16 };
       expectExactFit(
-        await fitOf(rows, { ...model, correlations }, method, gpu.engine),
+        await fitOf(rows, { ...model, correlations }, method, wider.engine),
         [...names, ...termsOf(correlations)],
         loglik,
       );

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { onEachEngine, useEngine } from "../support/engines.ts";
+import { hasGpu, onEachEngine, useEngine } from "../support/engines.ts";
 import { mean, median, sd } from "../support/statistics.ts";
 import { column, hasShared, reference, run, sharedData, where } from "../support/studies.ts";
 
@@ -20,6 +20,7 @@ async function fitsOf(engine, name, method, replicates = 100) {
     replicates,
     model,
     data: { ...data, file: sharedData(data.file) },
+    keep: { fits: 0, predictive: 0 },
     methods: { saem: { type: "saem", ...method } },
   };
   return (await run(engine, study)).replicates;
@@ -100,17 +101,19 @@ describe.skipIf(!hasShared)("on the shared data", () => {
     );
   });
 
-  onEachEngine(
-    (on) => {
-      test.each(["laplace", "mala"])(
-        "yield-soil-nitrogen by %s: estimates and inference are right",
-        async (sampler) => {
-          const fits = await fitsOf(on.engine, "yield-soil-nitrogen", { sampler }, 5);
-          expectMaximumLikelihood("yield-soil-nitrogen", fits);
-          expectInference("yield-soil-nitrogen", fits);
-        },
-      );
-    },
-    [32],
-  );
+  describe.each([
+    ["laplace", "cpu", undefined],
+    ["mala", "cpu", undefined],
+    ["laplace", "gpu", 32],
+    ["mala", "gpu", undefined],
+  ])("yield-soil-nitrogen by %s on the %s engine", (sampler, engine, lanes) => {
+    describe.skipIf(engine === "gpu" && !hasGpu)(`with lanes = ${lanes}`, () => {
+      const on = useEngine(engine, { lanes });
+      test("estimates and inference are right", async () => {
+        const fits = await fitsOf(on.engine, "yield-soil-nitrogen", { sampler }, 5);
+        expectMaximumLikelihood("yield-soil-nitrogen", fits);
+        expectInference("yield-soil-nitrogen", fits);
+      });
+    });
+  });
 });

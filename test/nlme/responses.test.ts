@@ -6,6 +6,8 @@ import { byQuadrature, expectExactFit } from "./likelihood.ts";
 
 const cpu = useEngine("cpu");
 
+/** The narrowest conditional law has an sd of over 0.08, which these resolve fully. */
+const STEPS = 280;
 const TIMES = [0.5, 1, 2, 3, 5, 8];
 const PARAMETERS = { A: { value: 6 }, k: { value: 0.2, sd: 0.8, distribution: "lognormal" } };
 const decay = (t, { A, k, sd_k }, u) => A * Math.exp(-k * Math.exp(sd_k * u) * t);
@@ -27,7 +29,7 @@ const studyOn = (rows, model, method = {}) => ({
   methods: { saem: { type: "saem", ...method } },
 });
 const fitOf = async (rows, model, method, engine = cpu.engine) =>
-  (await run(engine, studyOn(rows, model, method))).replicates[0];
+  (await run(engine, { ...studyOn(rows, model, method), keep: { fits: 0, predictive: 0 } })).replicates[0];
 
 const likelihood = ({ y, cens }, mean, sd) =>
   (cens ? pnorm((cens * (y - mean)) / sd) : normalDensity(y, mean, sd)) || 0;
@@ -49,7 +51,7 @@ describe("censoring, against quadrature", () => {
       return likelihood(row, f, spread(f, { additive: terms.sigma_additive, proportional: terms.sigma_proportional }));
     };
     const names = ["A", "k", "sd_k", ...Object.keys(error).map((part) => `sigma_${part}`)];
-    expectExactFit(await fitOf(rows, { predict: PREDICT, error }, method), names, byQuadrature(rows, density));
+    expectExactFit(await fitOf(rows, { predict: PREDICT, error }, method), names, byQuadrature(rows, density, STEPS));
   });
 
   test("lloq in the model censors a file's low values, and each other way of fitting them is that of an edited file", async () => {
@@ -90,19 +92,20 @@ describe("two responses, one of them censored on the log scale, against quadratu
     if (row.dvid === 2)
       return likelihood(row, terms.E0 - f, Math.hypot(1, terms.sigma_proportional_effect * (terms.E0 - f)));
     return (
-      likelihood({ ...row, y: Math.log(row.y) }, Math.log(f), terms.sigma_exponential_level) / (row.cens ? 1 : row.y)
+      likelihood({ cens: row.cens, y: Math.log(row.y) }, Math.log(f), terms.sigma_exponential_level) /
+      (row.cens ? 1 : row.y)
     );
   };
   const names = ["A", "k", "E0", "sd_k", "sigma_exponential_level", "sigma_proportional_effect"];
 
   test("on the cpu engine", async () => {
-    expectExactFit(await fitOf(rows, model), names, byQuadrature(rows, density));
+    expectExactFit(await fitOf(rows, model), names, byQuadrature(rows, density, STEPS));
   });
 
   describe.skipIf(!hasGpu)("on the gpu engine", () => {
     const gpu = useEngine("gpu");
     test("it agrees too", async () => {
-      expectExactFit(await fitOf(rows, model, {}, gpu.engine), names, byQuadrature(rows, density));
+      expectExactFit(await fitOf(rows, model, {}, gpu.engine), names, byQuadrature(rows, density, STEPS));
     });
   });
 });

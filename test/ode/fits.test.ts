@@ -26,6 +26,7 @@ describe.skipIf(!hasShared)("theophylline as an ODE with dose records", () => {
       model: { ...model, predict: "central / V", odes: ORAL, solver },
       data: { file: writeRows(rows) },
       methods: { saem: { type: "saem", ...method } },
+      keep: { predictive: 0, fits: Number(engine.name === "gpu") },
     };
     return { fits: (await run(engine, study)).replicates, ...expected };
   }
@@ -74,6 +75,7 @@ const MODELS = {
 const studyFor = (name, method, more = {}) => ({
   model: { type: "nlme", predict: "central / V", ...MODELS[name], ...more },
   data: { file: join(import.meta.dirname, `${name}.csv`) },
+  keep: { fits: 0, predictive: 0 },
   methods: { saem: { type: "saem", ...method } },
 });
 

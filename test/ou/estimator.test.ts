@@ -82,7 +82,7 @@ onEachEngine((on) => {
   test("a long file, in any order of rows, gives the same bits as a wide one", async () => {
     const paths = simulatePaths({ ...SMALL, effect: (random) => random.uniform(), start: (random) => random.normal() });
     const wide = studyFor(paths, SMALL);
-    const rows = paths.flatMap((path, j) => path.map((x, i) => `${x},s${j},${i * SMALL.dt}`)).sort();
+    const rows = paths.flatMap((path, j) => path.map((x, i) => `${x},${j + 1},${i * SMALL.dt}`)).sort();
     const data = {
       file: writeFile("long.csv", ["x,who,t", ...rows].join("\n")),
       subject: "who",

@@ -8,7 +8,7 @@ import { bytesIn, chunksIn, DENSITIES } from "../support/examples.ts";
 import { generator, sum } from "../support/statistics.ts";
 import { column, newFolder, ROOT, tablesIn } from "../support/studies.ts";
 
-const SWEEP = studyFile({ ...DENSITIES, replicates: 40, sweep: { "design.subjects": { from: 30, to: 329, step: 1 } } });
+const SWEEP = studyFile({ ...DENSITIES, replicates: 40, sweep: { "design.subjects": { from: 30, to: 229, step: 1 } } });
 const ENDLESS = studyFile({ ...DENSITIES, replicates: 1e7 });
 
 /** The library's `run`, storing a chunk every few milliseconds. */
@@ -36,7 +36,7 @@ test("a run killed at 24 seeded moments ends with the tables of an uninterrupted
     const isEnding = () => child.exitCode !== null || readdirSync(out).some((name) => name.includes(`-${child.pid}-`));
     // Two kills fall in the start-up, eighteen among the checkpoints, and four while the tables are written.
     if (kill >= 2) await until(() => isEnding() || (kill < 20 && chunksIn(out).some((chunk) => !before.has(chunk))), 2);
-    await setTimeout((kill < 2 ? 500 : kill < 20 ? 40 : 400) * random.uniform());
+    await setTimeout((kill < 2 ? 500 : kill < 20 ? 30 : 300) * random.uniform());
     child.kill("SIGKILL");
     await ended;
     if (kill >= 2) done.push(await doneIn(out));

@@ -125,6 +125,7 @@ export class Computation {
   private async work(part: Part, { places, work }: Crew, job: Job, queue: Span[]): Promise<void> {
     const { checkpoints, meter } = this.context;
     const methods = places.map((place) => part.scenario.methods[place]);
+    const sizeAfter = this.pace.follow(job, work);
     for (let size = this.pace.first(job, work); queue.length > 0; ) {
       this.signal.throwIfAborted();
       const [first, last] = queue[0];
@@ -143,7 +144,7 @@ export class Computation {
         this.signal.throwIfAborted();
         advance(fraction, 0);
       });
-      if (batch.length === size) size = this.pace.next(job, work, size, (performance.now() - begun) / 1000);
+      if (batch.length === size) size = sizeAfter(size, (performance.now() - begun) / 1000);
       for (const [i, outcome] of outcomes.entries()) {
         this.report(part.scenario.number, methods[i].name, outcome);
         checkpoints.add(methods[i], first, outcome);

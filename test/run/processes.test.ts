@@ -87,7 +87,7 @@ test("--max-time stops cleanly, and with no time to compute writes no tables", (
   const args = ["run", ENDLESS, "--out", out, "--engine", "cpu", "--max-time"];
   expect(ranef(...args, "0.01s")).toMatchObject({ status: 3, stdout: "" });
   expect(bytesIn(out)).toEqual({});
-  const { status, stderr } = ranef(...args, "3s");
+  const { status, stderr } = ranef(...args, "4s");
   expect({ status, stderr }).toEqual({ status: 3, stderr: expect.stringMatching(/Stopped early/) });
   expect(stderr).not.toContain("\x1b");
   expect(ranef("assemble", out).status).toBe(3);

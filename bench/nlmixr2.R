@@ -42,7 +42,7 @@ if (is.null(data$time)) data$time <- ave(data$id, data$id, FUN = seq_along)
 
 seconds <- function(times) {
   control <- saemControl(nBurn = 300 * times, nEm = 100 * times, nmc = if (arguments[1] == "yield") 2 else 5,
-    print = 0, handleUninformativeEtas = FALSE, covMethod = "", calcTables = FALSE)
+    print = 0, handleUninformativeEtas = FALSE, calcTables = FALSE)
   system.time(suppressWarnings(suppressMessages(nlmixr2(models[[arguments[1]]], data, "saem", control))))[["elapsed"]]
 }
 invisible(seconds(0.04))

@@ -16,34 +16,37 @@ const SIZES: Record<string, Record<EngineName, number[]>> = {
   long: { cpu: [2, 4], gpu: [1024, 4096] },
 };
 
+/** What a peer prints, or undefined where it cannot run, with the end of its complaint shown. */
+function outputOf(program: string, args: string[], env: Record<string, string>): string[] | undefined {
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    env: { ...process.env, ...env },
+    encoding: "utf8",
+  });
+  if (status === 0) return stdout.trim().split("\n");
+  console.error(error?.message ?? stderr.trim().split("\n").slice(-4).join("\n"));
+  return undefined;
+}
+
 /** JAX's warm replicates per second on the same kind of device, or undefined where it cannot run there. */
 function jaxThroughput(name: string, engine: EngineName): number | undefined {
   const script = join(SHARED, "peers", name === "yield" || name === "theo" ? "jax_saem.py" : "jax_deconvolution.py");
-  const env = { ...process.env, JAX_PLATFORMS: engine === "cpu" ? "cpu" : "cuda", PYTHONDONTWRITEBYTECODE: "1" };
-  const python = process.env.RANEF_JAX_PYTHON ?? "python3";
-  const { status, stdout } = spawnSync(python, [script, name, ...SIZES[name][engine].map(String)], {
+  const env = { JAX_PLATFORMS: engine === "cpu" ? "cpu" : "cuda", PYTHONDONTWRITEBYTECODE: "1" };
+  const lines = outputOf(
+    process.env.RANEF_JAX_PYTHON ?? "python3",
+    [script, name, ...SIZES[name][engine].map(String)],
     env,
-    encoding: "utf8",
-  });
-  if (status !== 0) return undefined;
-  const runs: { replicates: number; warm_s: number }[] = stdout
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  return Math.max(...runs.map(({ replicates, warm_s }) => replicates / warm_s));
+  );
+  const runs = lines?.map((line): { replicates: number; warm_s: number } => JSON.parse(line));
+  return runs && Math.max(...runs.map(({ replicates, warm_s }) => replicates / warm_s));
 }
 
 /** nlmixr2's fits per second on one core, for the workload's first replicate. */
 function nlmixr2Throughput(name: string): number | undefined {
   const data = join(newFolder(), "data.csv");
   writeFileSync(data, command(["simulate", join(ROOT, "bench/workloads", `${name}.yaml`), "--engine", "cpu"]).stdout);
-  const env = { ...process.env, OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1" };
-  const { status, stdout } = spawnSync(
-    process.env.RANEF_RSCRIPT ?? "Rscript",
-    [join(ROOT, "bench/nlmixr2.R"), name, data],
-    { env, encoding: "utf8" },
-  );
-  return status === 0 ? 1 / Number(stdout.trim().split("\n").at(-1)) : undefined;
+  const env = { OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1" };
+  const lines = outputOf(process.env.RANEF_RSCRIPT ?? "Rscript", [join(ROOT, "bench/nlmixr2.R"), name, data], env);
+  return lines && 1 / Number(lines.at(-1));
 }
 
 const beside = (name: string, ours: number, theirs?: number): string[] => [

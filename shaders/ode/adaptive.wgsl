@@ -15,24 +15,28 @@ const ERROR_STAGE_WEIGHTS = array(71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1
 
 // Sensitivities may err this many times as much as states.
 const SLACK = 4.0;
+// Errors are relative down to this share of a state's peak.
+const STEP_FLOOR = 1e-5;
+// What is left of a spent state is the solver's own noise, which must not keep cycles from settling.
+const CYCLE_FLOOR = 1e-3;
 // The error share of a step that has no value.
 const FAILED = 1e30;
 
 // The sizes below which errors are taken as absolute. They come from the solution itself, since units are unknown.
-fn floors_of(course: ptr<function, Course>) -> array<f32, N> {
+fn floors_of(course: ptr<function, Course>, of_peak: f32) -> array<f32, N> {
   var largest = 0.0;
   for (var i = 0u; i < N; i++) {
     (*course).peaks[i] = max((*course).peaks[i], abs((*course).state[0][i]));
     largest = max(largest, (*course).peaks[i]);
   }
   var floors = array<f32, N>();
-  for (var i = 0u; i < N; i++) { floors[i] = 1e-5 * (*course).peaks[i] + 1e-10 * largest + 1e-30; }
+  for (var i = 0u; i < N; i++) { floors[i] = of_peak * ((*course).peaks[i] + 1e-5 * largest) + 1e-30; }
   return floors;
 }
 
 // The largest entry of `error`, as a share of what TOLERANCE allows in a step from the course's state to y.
-fn error_share(course: ptr<function, Course>, y: State, error: State, orders: u32) -> f32 {
-  let floors = floors_of(course);
+fn error_share(course: ptr<function, Course>, y: State, error: State, of_peak: f32, orders: u32) -> f32 {
+  let floors = floors_of(course, of_peak);
   var share = 0.0;
   var total = 0.0;
   for (var i = 0u; i < N; i++) {
@@ -69,7 +73,7 @@ fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u
     var error = State();
     for (var k = 0u; k < 7u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
     // A stage that leaves a formula's domain is a sign of too long a step.
-    let share = select(FAILED, error_share(course, y, state_plus(State(), h, error, orders), orders), is_inside);
+    let share = select(FAILED, error_share(course, y, state_plus(State(), h, error, orders), STEP_FLOOR, orders), is_inside);
     // No step across a switch in a formula has a small error beside a state that was empty, so a very short one passes.
     let shortest = 2e-6 * span;
     let next = max(h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0), shortest);
@@ -92,6 +96,6 @@ fn unsteady_state(initial: State) -> State {
 // Cycles approach the steady state geometrically, so the last two changes tell how far it still is.
 fn settle(course: ptr<function, Course>, before: State, interval: f32, change: ptr<function, f32>, orders: u32) -> bool {
   let earlier = *change;
-  *change = error_share(course, before, state_plus((*course).state, -1.0, before, orders), orders);
+  *change = error_share(course, before, state_plus((*course).state, -1.0, before, orders), CYCLE_FLOOR, orders);
   return *change < 0.01 || *change < 1.0 - *change / earlier;
 }

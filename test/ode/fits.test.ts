@@ -125,3 +125,21 @@ test.each(["proportional", "exponential"])(
     expectMean(column(replicates, `sigma_${kind}`), 0.15);
   },
 );
+
+test("a state that is spent before the next dose does not keep the adaptive solver from a steady state", async () => {
+  const parameters = { ka: lognormal(2, 0.3), V: lognormal(30, 0.3), CL: lognormal(3, 0.3) };
+  const { replicates } = await run(cpu.engine, {
+    replicates: 2,
+    model: {
+      type: "nlme",
+      odes: ORAL,
+      solver: "adaptive",
+      predict: "central / V",
+      parameters,
+      error: { proportional: 0.1 },
+    },
+    design: { subjects: 40, doses: { amt: 100, ss: 1, ii: 24 }, columns: { time: [1, 4, 20] } },
+    methods: { saem: { type: "saem", sampler: "rwm", chains: 1, iterations: [20, 0], inference: false } },
+  });
+  expect(Math.max(...column(replicates, "failed_solves"))).toBeLessThan(0.001);
+});

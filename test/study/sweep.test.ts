@@ -53,10 +53,10 @@ test("zipped keys advance together, are crossed with the rest, and lose what is 
   ]);
 });
 
-test("a data file takes the design's place, and so that of the design's sweep", async () => {
+test("a data file takes the design's place, and so that of the design's sweep and precision", async () => {
   const data = writeRows(sequence(30, (id) => ({ id, "0.0": 0, 0.1: Math.sin(id) / 90, 0.2: Math.cos(id) / 90 })));
   const { keys, scenarios } = await check(
-    { ...DENSITIES, sweep: { "design.subjects": [30, 60], seed: [1, 2] } },
+    { ...DENSITIES, until: { term: "ise", mcse: 0.01 }, sweep: { "design.subjects": [30, 60], seed: [1, 2] } },
     { data },
   );
   expect([keys, scenarios.map(({ levels }) => levels)]).toEqual([["seed"], [[1], [2]]]);

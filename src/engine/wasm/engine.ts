@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Piscina } from "piscina";
 import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
-import { compilingOnce } from "../shader.ts";
+import { compilingOnce, type Shader } from "../shader.ts";
 import { allottedThreads } from "../threads.ts";
 import { cached } from "./cache.ts";
 import type { Binary } from "./compile.ts";
@@ -40,8 +40,7 @@ export class WasmEngine implements Engine {
   }
 
   readonly compile = compilingOnce(async (shader, entry): Promise<Kernel> => {
-    const binary = await cached(shader, entry, async () => (await import("./compile.ts")).compileToWasm(shader, entry));
-    const compiled = { ...binary, module: await optimised(binary.code) };
+    const compiled = await compile(shader, entry);
     const id = this.kernels++;
     return { bindings: compiled.bindings, dispatch: (grid, buffers) => this.dispatch(id, compiled, grid, buffers) };
   });
@@ -84,11 +83,20 @@ export class WasmEngine implements Engine {
   }
 }
 
+async function compile(shader: Shader, entry: string): Promise<Compiled> {
+  // Node 24 does not count compiling WebAssembly, ours or wabt's own, as pending work, and would exit during it.
+  const pending = setInterval(() => {}, 1000);
+  try {
+    const binary = await cached(shader, entry, async () => (await import("./compile.ts")).compileToWasm(shader, entry));
+    return { ...binary, module: await optimised(binary.code) };
+  } finally {
+    clearInterval(pending);
+  }
+}
+
 /** V8 starts on a baseline compiler and cannot leave it in mid-call, and one call here can be a whole fit. */
 function optimised(binary: Uint8Array): Promise<WebAssembly.Module> {
   setFlagsFromString("--no-liftoff");
   setFlagsFromString("--no-wasm-lazy-compilation");
-  // Node 24 does not count a compilation as pending work, and would exit during it.
-  const pending = setInterval(() => {}, 1000);
-  return WebAssembly.compile(binary as Uint8Array<ArrayBuffer>).finally(() => clearInterval(pending));
+  return WebAssembly.compile(binary as Uint8Array<ArrayBuffer>);
 }

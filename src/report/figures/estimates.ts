@@ -152,7 +152,7 @@ function zipPlot(context: Context, groups: Group[], terms: string[], termIn: Ter
       if (!term?.scale || term.truth === undefined || !coverage?.n) return [];
       const [estimates, errors, link] = [group.numbers[name], group.numbers[`se_${name}`], LINKS[term.scale]];
       const distances = waldDistances(term, { estimates, errors }, term.truth);
-      // The first replicates are as fair a sample as any.
+      // Replicates are exchangeable, so the first ones are a fair sample.
       const ranked = finite(distances.subarray(0, MOST_RANKED)).sort();
       const drawn = Math.min(ranked.length, MOST_INTERVALS);
       const ranks = indices(drawn).map((i) => Math.floor(((i + 0.5) * ranked.length) / drawn));

@@ -11,11 +11,11 @@ import { expectedSeconds } from "../run/cost.ts";
 import { deal, MOST_SHARDS } from "../run/shards.ts";
 import {
   type Batch,
-  hasSlurm,
   indexList,
   largestArray,
   queued,
   quoted,
+  reachesCluster,
   sbatch,
   USUAL_ARRAY_SIZE,
 } from "../run/slurm.ts";
@@ -87,7 +87,7 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
     expectedSeconds(sizeOfStudy(study), engine, cpus) / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
   const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
 
-  const isOffline = dryRun && !hasSlurm();
+  const isOffline = dryRun && !reachesCluster();
   const size = isOffline ? USUAL_ARRAY_SIZE : Math.min(largestArray(), MOST_SHARDS);
   // An array's name has its first shard, so the queue tells which shards are on their way. It is read before the
   // store, or a task that ended in between would seem neither queued nor done.

@@ -24,7 +24,7 @@ function call(program: string, args: string[], input?: string): string {
   return stdout;
 }
 
-export const hasSlurm = (): boolean => !spawnSync("sbatch", ["--version"]).error;
+export const reachesCluster = (): boolean => spawnSync("scontrol", ["show", "config"]).status === 0;
 
 /** How many tasks one array may have. Its indices start at 0. */
 export function largestArray(): number {

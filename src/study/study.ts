@@ -52,10 +52,6 @@ export interface Overrides {
 
 export const readStudyText = (file: string): string => readText(file, LARGEST_STUDY_MIB);
 
-export function readStudy(file: string, overrides: Overrides = {}): Study {
-  return parseStudy(readStudyText(file), file, overrides);
-}
-
 /** `file` names the text in messages, and is what its paths are relative to. */
 export function parseStudy(source: string, file: string, overrides: Overrides = {}): Study {
   // Text copied from a web page has no-break spaces, which look like the spaces that YAML needs.

@@ -1,8 +1,5 @@
 // Copies each replicate's data into tiles, and starts every chain at its subject's mean.
-// Uses nlme/dataset.wgsl, nlme/metropolis.wgsl, lanes.wgsl
-
-// Marks a response that has no logarithm.
-const NOT_POSITIVE = -2.0e38;
+// Uses nlme/treatment.wgsl, nlme/metropolis.wgsl, lanes.wgsl
 
 @compute @workgroup_size(W)
 fn arrange(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -16,29 +13,13 @@ fn arrange(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     records[unit.record + TILE_ROWS_AT * W] = tile_rows;
     var exact = 0.0;
     for (var j = 0u; j < tile_rows; j++) {
-      // Filler rows repeat the last real one, but neither observe nor dose.
       var row = as_fitted(observed_row(group.y, source.first_row + min(j, source.rows - 1u)));
-      if (j >= source.rows) {
-        row[KIND] = 0.0;
-        for (var field = RESETS; field <= INTERVAL; field++) { row[field] = 0.0; }
-      }
+      if (j >= source.rows) { row = as_filler(row); }
       exact += f32(select((j < source.rows), row[KIND] > 0.0 && row[CENSORING] == 0.0, HAS_KINDS));
       for (var c = 0u; c < ROW_LENGTH; c++) { cells[unit.first_cell + j * ROW_WORDS + c * W] = row[c]; }
     }
     store(unit.record, ROWS_AT, exact);
   }
-}
-
-// A method may leave censored rows out, or take them for exact at the limit or at half of it.
-fn as_fitted(observed: Row) -> Row {
-  var row = observed;
-  if (!FITS_CENSORING && row[CENSORING] != 0.0) {
-    if (OMITS_CENSORED) { row[KIND] = 0.0; }
-    if (HALVES_CENSORED && row[CENSORING] > 0.0) { row[Y] *= 0.5; }
-    row[CENSORING] = 0.0;
-  }
-  if (is_logged(row) && row[Y] != NO_RESPONSE) { row[Y] = select(NOT_POSITIVE, log(row[Y]), row[Y] > 0.0); }
-  return row;
 }
 
 // The first fault in a segment's data at the starting values. Its kinds are listed in src/methods/nlme/faults.ts.

@@ -3,7 +3,7 @@
 //
 // A quantity is carried as its value at index 0 and its derivative with respect to parameter q at index q + 1. Every
 // function takes `orders`, which is VALUE or ORDERS, and touches no index past it.
-// src/methods/nlme/generate.ts writes `initial_state`, `rates_of`, `coefficients_of`, `dosing_of` and `predict`.
+// src/methods/nlme/course-code.ts writes `initial_state`, `rates_of`, `coefficients_of`, `dosing_of` and `predict`.
 
 alias Dual = array<f32, ORDERS>;
 alias State = array<array<f32, N>, ORDERS>;

@@ -75,3 +75,16 @@ export function compilingOnce<T>(compile: (shader: Shader, entry: string) => T):
     return kernel;
   };
 }
+
+type Constant = number | boolean;
+
+const literal = (value: Constant): string => (typeof value === "number" ? `${value}u` : `${value}`);
+
+/** WGSL has no empty array, so an empty list gets one unused item. */
+export function constants(values: Record<string, Constant | Constant[]>): string {
+  const spell = (value: Constant | Constant[]): string =>
+    Array.isArray(value) ? `array(${value.map(literal).join(", ") || "0u"})` : literal(value);
+  return Object.entries(values)
+    .map(([name, value]) => `const ${name} = ${spell(value)};\n`)
+    .join("");
+}

@@ -117,6 +117,8 @@ export const STATUSES = [
   "likelihood undefined at the start",
   "likelihood unbounded",
   "estimate not finite",
+  "not converged",
+  "beyond float32",
 ] as const;
 
 export type Status = (typeof STATUSES)[number];

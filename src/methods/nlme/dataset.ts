@@ -1,10 +1,11 @@
 import type { Engine } from "../../engine/engine.ts";
-import { Shader } from "../../engine/shader.ts";
+import { constants, Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { shortest } from "../family.ts";
 import type { Law } from "../laws/law.ts";
+import { courseFiles } from "./course-code.ts";
 import { type Column, columnsAt, FIELDS, rowLength, rowsOf, subjectsOf } from "./frame.ts";
-import { constants, courseFiles, modelCode } from "./generate.ts";
+import { modelCode } from "./generate.ts";
 import type { Origin } from "./origin.ts";
 import { Scales } from "./scales.ts";
 

@@ -1,6 +1,6 @@
 /** Which form the M-step of shaders/nlme/m-step.wgsl takes for a model. */
 
-import { constants } from "./generate.ts";
+import { constants } from "../../engine/shader.ts";
 import type { Model } from "./model.ts";
 
 /** A term, and the move of shaders/nlme/moves.wgsl by which it changes. */

@@ -1,30 +1,16 @@
 /** The WGSL that shaders/nlme/ leaves to each study: the model's formulas and its shape. Values come at run time. */
 
-import { floatLiteral } from "../../engine/shader.ts";
-import { asCondition, asNumber, emitNodes } from "../../formula/emit.ts";
-import type { Node } from "../../formula/graph.ts";
-import type { Dynamics } from "./dynamics.ts";
+import { constants, floatLiteral } from "../../engine/shader.ts";
+import { asNumber, emitNodes } from "../../formula/emit.ts";
+import { predictionCode } from "./course-code.ts";
 import { columnsAt, type Frame, rowLength } from "./frame.ts";
 import type { Model } from "./model.ts";
 import { columnCode } from "./structure.ts";
 
-type Constant = number | boolean;
-
-const literal = (value: Constant): string => (typeof value === "number" ? `${value}u` : `${value}`);
-
-/** WGSL has no empty array, so an empty list gets one unused item. */
-export function constants(values: Record<string, Constant | Constant[]>): string {
-  const spell = (value: Constant | Constant[]): string =>
-    Array.isArray(value) ? `array(${value.map(literal).join(", ") || "0u"})` : literal(value);
-  return Object.entries(values)
-    .map(([name, value]) => `const ${name} = ${spell(value)};\n`)
-    .join("");
-}
-
 export function modelCode(model: Model, frame: Frame): string {
   const { parameters, coefficients, pairs, structure } = model;
   const errors = model.responses.map(({ error }) => error);
-  const { value, defined, gradient, naturals, dynamics } = structure;
+  const { naturals, dynamics } = structure;
   const regressors = coefficients.map(({ column, level }) => {
     if (!column) return "1.0";
     return level === undefined
@@ -50,12 +36,7 @@ export function modelCode(model: Model, frame: Frame): string {
     IS_CENSORED: frame.isCensored,
     HAS_ODES: dynamics !== undefined,
   });
-  const moment = dynamics ? MOMENT : "x: Parameters, subject: SubjectColumns, row: Row";
-  return `${shape}${dynamics ? dynamicsCode(dynamics) : ""}
-fn predict(${moment}) -> Prediction {
-${frame.dosing && !dynamics ? "  let time = row[CLOCK];\n" : ""}${emitNodes([value, defined, ...gradient])}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
-}
-
+  return `${shape}${predictionCode(model, frame)}
 fn natural(x: Parameters) -> Parameters {
 ${emitNodes(naturals)}  return Parameters(${naturals.map(asNumber).join(", ")});
 }
@@ -64,40 +45,6 @@ fn regressors_of(subject: SubjectColumns) -> Coefficients {
   return Coefficients(${regressors.join(", ")});
 }
 `;
-}
-
-/** What a formula under ODEs may read. */
-const MOMENT = "x: Parameters, subject: SubjectColumns, row: Row, time: f32, y: State";
-
-/** The files that take a subject from row to row. */
-export const courseFiles = ({ structure: { dynamics } }: Model): string[] =>
-  dynamics ? ["ode/course.wgsl", dynamics.isExact ? "ode/exact.wgsl" : "ode/adaptive.wgsl"] : ["nlme/direct.wgsl"];
-
-function dynamicsCode(dynamics: Dynamics): string {
-  const { states, initial, rates, dosing, coefficients, tolerance, steps } = dynamics;
-  const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
-  const withSensitivities = (name: string, nodes: Node[], defined = dynamics.domainOf(nodes)): string => {
-    const tangents = dynamics.tangents(nodes);
-    const type = `array<array<f32, ${nodes.length}>, ORDERS>`;
-    return `
-fn ${name}(${MOMENT}, defined: ptr<function, bool>, orders: u32) -> ${type} {
-${emitNodes([defined, ...nodes])}  *defined &= ${asCondition(defined)};
-  var result = ${type}();
-  result[0] = ${list(nodes)};
-  if (orders > VALUE) {
-${emitNodes(tangents.flat())}${tangents.map((each, q) => `  result[${q + 1}] = ${list(each)};\n`).join("")}  }
-  return result;
-}
-`;
-  };
-  return [
-    constants({ N: states.length, MOST_STEPS: steps, ...dynamics.flags }),
-    `const TOLERANCE = ${floatLiteral(tolerance)};\n`,
-    withSensitivities("initial_state", initial),
-    withSensitivities("rates_of", rates),
-    withSensitivities("dosing_of", dosing),
-    coefficients ? withSensitivities("coefficients_of", coefficients, dynamics.domainOf(rates)) : "",
-  ].join("");
 }
 
 export const censoringCode = (censored: string, { isCensored }: Frame): string =>

@@ -1,7 +1,8 @@
+import { constants } from "../../engine/shader.ts";
 import { countKept, type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { MStep } from "./directions.ts";
-import { censoringCode, constants, samplerCode } from "./generate.ts";
+import { censoringCode, samplerCode } from "./generate.ts";
 import { type Described, Inference } from "./inference.ts";
 import type { Model } from "./model.ts";
 import type { Saem } from "./schema.ts";

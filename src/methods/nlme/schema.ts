@@ -1,11 +1,14 @@
 import * as z from "zod";
 import type { Common } from "../family.ts";
 import { keepSchema, MOST_SUBJECTS, namedMethods, number, positive, text } from "../schema.ts";
+import { mcmcOptions, saemOptions } from "./method-options.ts";
 
 export const MOST_ROWS_PER_SUBJECT = 10_000;
 
 const parameter = z.strictObject({
   value: number,
+  lower: number.optional().describe("The least value that a fit may give it"),
+  upper: number.optional().describe("The greatest value that a fit may give it"),
   sd: number.min(0).default(0),
   distribution: z.enum(["normal", "lognormal", "logitnormal", "probitnormal"]).default("normal"),
   covariates: z.record(z.string(), z.union([number, z.record(z.string(), number)])).default({}),
@@ -72,40 +75,16 @@ const modelKeys = {
   fixed: z.array(z.string()).optional(),
 };
 
-const fitKeys = {
+const ownModel = {
   /** Each key replaces the same key of the study's model. */
   model: z
     .strictObject({ type: z.literal("nlme"), ...modelKeys })
     .partial()
     .optional(),
-  start: z.record(z.string(), number).default({}).describe("Starting values by term"),
-  censored: z
-    .enum(["likelihood", "omit", "limit", "half"])
-    .default("likelihood")
-    .describe("How censored rows are fitted"),
 };
 
-const saem = z.strictObject({
-  type: z.literal("saem"),
-  ...fitKeys,
-  sampler: z.enum(["laplace", "mala", "rwm"]).default("laplace"),
-  iterations: z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)]).default([300, 100]),
-  chains: z.int().min(1).max(1000).optional(),
-  batch: z.number().gt(0).max(1).default(1),
-  annealing: z.number().min(0).max(1).optional(),
-  accelerate: z.boolean().optional(),
-  inference: z.boolean().default(true),
-  draws: z.int().min(16).max(100_000).default(256),
-});
-
-const mcmc = z.strictObject({
-  type: z.literal("mcmc"),
-  ...fitKeys,
-  sampler: z.enum(["laplace", "mala", "rwm", "tuned"]).default("laplace"),
-  draws: z.int().min(10).max(100_000).default(2000),
-  burn_in: z.int().min(0).max(100_000).default(500),
-  lags: z.int().min(1).max(1000).default(50),
-});
+const saem = saemOptions.extend(ownModel);
+const mcmc = mcmcOptions.extend(ownModel);
 
 const subjects = z.int().min(1).max(MOST_SUBJECTS);
 const columns = z

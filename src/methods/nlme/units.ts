@@ -1,10 +1,11 @@
-import { Shader } from "../../engine/shader.ts";
+import { constants, Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { type Outcome, statusCode } from "../family.ts";
+import { courseFiles } from "./course-code.ts";
 import type { Dataset } from "./dataset.ts";
 import { FAULTS } from "./faults.ts";
 import { rowLength, rowsOf } from "./frame.ts";
-import { constants, courseFiles, modelCode, recordLayout } from "./generate.ts";
+import { modelCode, recordLayout } from "./generate.ts";
 import type { Model } from "./model.ts";
 import { Scales } from "./scales.ts";
 

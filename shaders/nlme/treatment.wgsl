@@ -1,0 +1,25 @@
+// What becomes of a row of the data before a method fits it.
+// Uses nlme/dataset.wgsl
+
+// Marks a response that has no logarithm.
+const NOT_POSITIVE = -2.0e38;
+
+// A method may leave censored rows out, or take them for exact at the limit or at half of it.
+fn as_fitted(observed: Row) -> Row {
+  var row = observed;
+  if (!FITS_CENSORING && row[CENSORING] != 0.0) {
+    if (OMITS_CENSORED) { row[KIND] = 0.0; }
+    if (HALVES_CENSORED && row[CENSORING] > 0.0) { row[Y] *= 0.5; }
+    row[CENSORING] = 0.0;
+  }
+  if (is_logged(row) && row[Y] != NO_RESPONSE) { row[Y] = select(NOT_POSITIVE, log(row[Y]), row[Y] > 0.0); }
+  return row;
+}
+
+// Filler rows repeat the last real one, but neither observe nor dose.
+fn as_filler(last: Row) -> Row {
+  var row = last;
+  row[KIND] = 0.0;
+  for (var field = RESETS; field <= INTERVAL; field++) { row[field] = 0.0; }
+  return row;
+}

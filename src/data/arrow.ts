@@ -86,6 +86,7 @@ export function parseArrow(bytes: Uint8Array, file: string, digest: string, mebi
         const cell = cellAt(row, column);
         return typeof cell === "number" ? cell : undefined;
       },
+      isFactor: (column) => DataType.isDictionary(table.schema.fields[column].type),
       place: (row) => `row ${row + 1}`,
     },
   );

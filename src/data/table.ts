@@ -28,6 +28,8 @@ export interface Cells {
   text(row: number, column: number): string;
   /** The cell's value, where that is quick to tell and beyond doubt. */
   plainNumber?(row: number, column: number): number | undefined;
+  /** Whether the file says that the column holds labels. */
+  isFactor?(column: number): boolean;
   /** Where a row is in the file, as in "line 7". */
   place(row: number): string;
 }
@@ -68,6 +70,11 @@ export class DataTable {
 
   text(row: number, column: number): string {
     return this.cells.text(row, column);
+  }
+
+  /** Whether the file says that the column holds labels, even where they look like numbers. */
+  isFactor(column: number): boolean {
+    return this.cells.isFactor?.(column) ?? false;
   }
 
   findColumn(name: string): number | undefined {

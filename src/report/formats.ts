@@ -1,7 +1,9 @@
 /** The summary in each of its formats. */
 
 import { csvLines } from "../results/csv.ts";
+import { FEWEST_FOR_A_RATE, isFromHandful } from "../results/handful.ts";
 import { columnName, type Grid, gridsOf } from "./grids.ts";
+import { failedFits } from "./notes.ts";
 import type { Pivot } from "./pivot.ts";
 import { formatTable, padded, printable, rounded } from "./text.ts";
 
@@ -9,14 +11,21 @@ export type SummaryFormat = "text" | "markdown" | "latex" | "csv" | "json";
 
 const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
 
-export function legendOf({ isSingle, isPartial, columns }: Pivot): string[] {
+export function legendOf({ isSingle, isPartial, columns, rows, counts }: Pivot): string[] {
+  const cells = rows.flatMap(({ cells }) => cells.flatMap((cell) => cell ?? []));
   const sentences = [
     !isSingle && LEGEND,
+    !isSingle &&
+      (cells.some(({ failed }) => failed)
+        ? "Those that failed are left out, and counted after the method's figures."
+        : "None failed."),
+    cells.some(isFromHandful) &&
+      `No coverage or rejection rate is given from fewer than ${FEWEST_FOR_A_RATE} replicates.`,
     columns.some(({ against }) => against !== undefined) &&
       "Differences are paired, over the replicates that both methods have.",
     isPartial && "The study is not complete.",
   ];
-  return [sentences.filter(Boolean).join(" ")].filter(Boolean);
+  return [sentences.filter(Boolean).join(" "), ...(isSingle ? failedFits(counts) : [])].filter(Boolean);
 }
 
 const escapeMarkdown = (text: string): string =>
@@ -68,16 +77,19 @@ function latex({ title, head, labels, rows }: Grid, legend: string[]): string {
 
 function csv({ keys, columns, rows }: Pivot): string {
   const names = columns.map((column) => columnName(column).replace(" − ", " - "));
+  const methods = columns.filter(({ against }) => against === undefined);
   const head = [
     "scenario",
     ...keys,
     "term",
     "measure",
     ...names.flatMap((name) => [name, `${name} mcse`, `${name} n`]),
+    ...methods.map(({ method }) => `${method} failed`),
   ];
   const body = rows.map(({ scenario, levels, term, measure, cells }) => [
     ...[scenario, ...levels, term, measure],
     ...cells.flatMap((cell) => (cell ? [...rounded(cell.value, cell.mcse), cell.n] : ["", "", ""])),
+    ...methods.map((_, column) => cells[column]?.failed ?? ""),
   ]);
   return csvLines([head, ...body]).trimEnd();
 }
@@ -100,5 +112,6 @@ export function formatSummary(pivot: Pivot, format: SummaryFormat): string {
     return ["% Needs \\usepackage{booktabs}", ...grids.map((grid) => latex(grid, legend))].join("\n\n");
   const text = ({ title, head, rows, labels }: Grid): string =>
     `${printable(title)}\n${formatTable(head, rows, labels)}`;
-  return [...grids.map(format === "text" ? text : markdown), ...legend].join("\n\n");
+  const [table, sentence] = format === "text" ? [text, printable] : [markdown, escapeMarkdown];
+  return [...grids.map(table), ...legend.map(sentence)].join("\n\n");
 }

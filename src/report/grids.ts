@@ -1,8 +1,7 @@
 /** Lays a pivot out as tables for people to read. */
 
-import type { Measure } from "../results/measures.ts";
 import { REJECTIONS } from "../results/rejections.ts";
-import type { Pivot, PivotRow } from "./pivot.ts";
+import type { Cell, Pivot, PivotRow } from "./pivot.ts";
 import { grouped, levelWriter, withError } from "./text.ts";
 
 /** Its first `labels` columns are text, and the rest numbers. */
@@ -14,7 +13,7 @@ export interface Grid {
 }
 
 /** A row of the pivot, its labels after the swept keys, and its cells. */
-type Line = [PivotRow, string[], (Measure | undefined)[]];
+type Line = [PivotRow, string[], (Cell | undefined)[]];
 
 const HEADINGS: Record<string, string> = {
   empirical_se: "empirical SE",
@@ -44,14 +43,23 @@ export function groupedBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<
 export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
   const writers = keys.map((_, axis) => levelWriter(rows.map(({ levels }) => levels[axis])));
   const isTest = ({ measure }: PivotRow): boolean => REJECTIONS.includes(measure);
+  const names = columns.map(columnName);
+  const written = (cell?: Cell): string =>
+    !cell ? "" : isSingle && cell.failed ? "failed" : withError(cell.value, cell.mcse);
   const grid = (title: string, more: string[], heads: string[], lines: Line[]): Grid => {
     const shown = [...heads.keys()].filter((column) => lines.some(([, , cells]) => cells[column]));
+    // Where the columns are one method's measures, one count after the last serves them all.
+    const counted = isSingle ? [] : shown.filter((column) => lines.some(([, , cells]) => cells[column]?.failed));
+    const isOneMethod = heads !== names;
+    const hasCount = (column: number): boolean =>
+      isOneMethod ? counted.length > 0 && column === shown.at(-1) : counted.includes(column);
     const body = lines.map(([{ scenario, levels }, labels, cells], i) => {
       const counts = cells.flatMap((cell) => cell?.n ?? []);
       const range = [...new Set([Math.min(...counts), Math.max(...counts)])].map(grouped).join("–");
-      const numbers = shown
-        .map((column) => cells[column])
-        .map((cell) => (cell ? withError(cell.value, cell.mcse) : ""));
+      const numbers = shown.flatMap((column) => {
+        const failed = (isOneMethod ? cells.find(Boolean) : cells[column])?.failed;
+        return [written(cells[column]), ...(hasCount(column) ? [failed === undefined ? "" : grouped(failed)] : [])];
+      });
       const isRepeated = lines[i - 1]?.[0].scenario === scenario;
       return [
         ...levels.map((level, axis) => (isRepeated ? "" : writers[axis](level))),
@@ -60,11 +68,11 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
         ...(isSingle ? [] : [range]),
       ];
     });
-    const head = [...keys, ...more, ...shown.map((column) => heads[column]), ...(isSingle ? [] : ["n"])];
+    const figures = shown.flatMap((column) => [heads[column], ...(hasCount(column) ? ["failed"] : [])]);
+    const head = [...keys, ...more, ...figures, ...(isSingle ? [] : ["n"])];
     return { title, head, labels: keys.length + more.length, rows: body };
   };
 
-  const names = columns.map(columnName);
   const byMeasure = groupedBy(
     rows.filter((row) => !isTest(row)),
     ({ measure }) => measure,

@@ -15,6 +15,22 @@ export function briefly(notes: string[]): string[] {
   ];
 }
 
+/** Makes sentences about each method in each scenario, which `where` names. */
+function sentences(counts: Count[], about: (count: Count, where: string) => string[]): string[] {
+  const isSweep = counts.some(({ scenario }) => scenario > 1);
+  return counts.flatMap((count) =>
+    about(count, `${isSweep ? `Scenario ${count.scenario}, method` : "Method"} ${count.method}`),
+  );
+}
+
+/** The status and note of each failed fit, where each scenario has one replicate. */
+export const failedFits = (counts: Count[]): string[] =>
+  briefly(
+    sentences(counts, ({ failures }, where) =>
+      failures.map(({ reason, note }) => `${where} failed: ${reason}${note && ` (${note.replace(/\.$/, "")})`}.`),
+    ),
+  );
+
 function remarksByMethod(counts: Count[]): string[] {
   return [...groupedBy(counts, ({ method }) => method)].flatMap(([method, own]) => {
     const sum = (items: { n: number }[]): number => items.reduce((total, { n }) => total + n, 0);
@@ -32,12 +48,10 @@ export function notesOn(counts: Count[], studyNotes: string[]): string[] {
   const [done, planned] = (["done", "planned"] as const).map((key) =>
     counts.reduce((sum, count) => sum + count[key], 0),
   );
-  const isSweep = counts.some(({ scenario }) => scenario > 1);
   const lines = (of: (count: Count, where: string, share: (n: number) => string) => string[]): string[] =>
-    counts.flatMap((count) => {
-      const where = `${isSweep ? `Scenario ${count.scenario}, method` : "Method"} ${count.method}`;
-      return of(count, where, (n) => `${grouped(n)} of ${counted(count.done, "replicate")}`);
-    });
+    sentences(counts, (count, where) =>
+      of(count, where, (n) => `${grouped(n)} of ${counted(count.done, "replicate")}`),
+    );
   const remarks = lines(({ remarks }, where, share) =>
     remarks.map(({ note, n }) => `${where}, in ${share(n)}: ${note}.`),
   );

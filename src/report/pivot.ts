@@ -2,9 +2,19 @@
 
 import { InputError, suggestion } from "../errors.ts";
 import type { ResultFolder } from "../results/folder.ts";
+import { unlessHandful } from "../results/handful.ts";
 import { type Measure, pairedDifference, type Values } from "../results/measures.ts";
 import { REJECTIONS } from "../results/rejections.ts";
-import { countsOf, type Group, groupsOf, type Level, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
+import {
+  type Count,
+  countsOf,
+  type Group,
+  type Level,
+  okGroupsOf,
+  type Summary,
+  summariesOf,
+  sweptKeys,
+} from "../results/views.ts";
 
 export interface Selection {
   /** By default `ise` where there is one and more than one replicate, and otherwise all. */
@@ -17,13 +27,18 @@ export interface Selection {
   mostRows?: number;
 }
 
+export interface Cell extends Measure {
+  /** The method's replicates that are not ok, or for a test those that gave no verdict. A difference has no such count. */
+  failed?: number;
+}
+
 export interface PivotRow {
   scenario: number;
   levels: Level[];
   term: string;
   measure: string;
   /** One for each column. */
-  cells: (Measure | undefined)[];
+  cells: (Cell | undefined)[];
 }
 
 export interface Pivot {
@@ -31,6 +46,8 @@ export interface Pivot {
   /** Each method, and then each difference. */
   columns: { method: string; against?: string }[];
   rows: PivotRow[];
+  /** Of the scenarios and methods that the rows have. */
+  counts: Count[];
   /** Whether each scenario has one replicate, whose mean is its estimate. */
   isSingle: boolean;
   isPartial: boolean;
@@ -77,18 +94,32 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
   checkNames("method", against === undefined ? [] : [against], [...known.methods]);
   const compared = against === undefined ? [] : methods.filter((method) => method !== against);
 
+  const shown = counts.filter(({ scenario, method }) => scenarios.has(scenario) && methods.includes(method));
+  const countOf = new Map(shown.map((count) => [`${count.scenario} ${count.method}`, count]));
+  const cellOf = (measure: Measure, { done, failures }: Count): Cell => ({
+    ...measure,
+    // A test also fails with the other fit that it needs. In a partial study that fit may just be missing.
+    failed:
+      REJECTIONS.includes(measure.measure) && !isPartial
+        ? done - measure.n
+        : failures.reduce((sum, { n }) => sum + n, 0),
+  });
   const rows = [...scenarios].flatMap(([scenario, byMethod]) => {
     const [{ levels }] = byMethod.values();
     return terms.flatMap((term) =>
       measures.flatMap((measure): PivotRow[] => {
-        const cells = methods.map((method) => byMethod.get(method)?.terms.get(term)?.measures.get(measure));
+        const cells = methods.map((method) => {
+          const found = byMethod.get(method)?.terms.get(term)?.measures.get(measure);
+          const count = countOf.get(`${scenario} ${method}`);
+          return found && (count ? cellOf(found, count) : found);
+        });
         return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells }] : [];
       }),
     );
   });
   if (against !== undefined && compared.length > 0) await addDifferences(folder, rows, scenarios, compared, against);
   const columns = [...methods.map((method) => ({ method })), ...compared.map((method) => ({ method, against }))];
-  return { keys: sweptKeys(reader), columns, rows, isSingle, isPartial, isCut };
+  return { keys: sweptKeys(reader), columns, rows, counts: shown, isSingle, isPartial, isCut };
 }
 
 /** Replicates are read a term at a time where there are many, to bound the memory. */
@@ -116,7 +147,7 @@ async function addDifferences(
     const wanted = (scenario: number, method: string): boolean =>
       byScenario.has(scenario) && (method === against || compared.includes(method));
     let held = new Map<string, Group>();
-    for await (const group of groupsOf(reader, ["replicate", ...names], [], wanted)) {
+    for await (const group of okGroupsOf(folder, "replicates", names, [], wanted)) {
       if ([...held.values()][0]?.scenario !== group.scenario) held = new Map();
       held.set(group.method, group);
       const pairs = compared.filter(
@@ -127,18 +158,16 @@ async function addDifferences(
           const [a, b] = [method, against].map((name) => summaries.get(row.scenario)?.get(name)?.terms.get(row.term));
           if (!a || !b) continue;
           const [ours, theirs] = [method, against].map((name) => valuesIn(held.get(name) as Group, row.term));
-          row.cells[row.cells.length - compared.length + compared.indexOf(method)] = pairedDifference(
-            row.measure,
-            [a, ours],
-            [b, theirs],
-          );
+          const difference = pairedDifference(row.measure, [a, ours], [b, theirs]);
+          row.cells[row.cells.length - compared.length + compared.indexOf(method)] =
+            difference && unlessHandful(difference);
         }
       }
     }
   }
 }
 
-/** By replicate, less 1. The tables of a stopped run may have gaps. */
+/** By replicate, less 1. Failures leave gaps, and so may a stopped run. */
 function valuesIn({ numbers, length }: Group, term: string): Values {
   const { replicate } = numbers;
   const spread = (values: Float64Array): Float64Array => {

@@ -41,13 +41,16 @@ export class Rows {
     if (light.length === this.slices.length) this.held = light;
   }
 
-  /** By replicate, less 1, with NaN where there is none. They may be written into the given arrays. */
+  /** By replicate, less 1, with NaN where it is missing or not ok. They may be written into the given arrays. */
   columns(names: string[], spare: Float64Array[] = []): Float64Array[] {
     const columns = names.map((_, i) =>
       (spare[i] ?? new Float64Array(this.slices.at(-1)?.span[1] ?? 0)).fill(Number.NaN),
     );
-    for (const { first, terms } of this.blocks())
+    for (const { first, status, terms } of this.blocks()) {
       for (const [i, name] of names.entries()) if (terms[name]) columns[i].set(terms[name], first - 1);
+      for (let row = 0; row < status.length; row++)
+        if (status[row] > 0) for (const column of columns) column[first - 1 + row] = Number.NaN;
+    }
     return columns;
   }
 

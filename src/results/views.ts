@@ -3,7 +3,9 @@
 import type { RecordBatch } from "apache-arrow";
 import type { Scale } from "../maths/links.ts";
 import { STATUSES, type Term } from "../methods/family.ts";
+import type { TableName } from "./assemble.ts";
 import type { ResultFolder } from "./folder.ts";
+import { unlessHandful } from "./handful.ts";
 import type { Measure } from "./measures.ts";
 import { Outcomes } from "./outcomes.ts";
 import { cellsIn, numbersIn, type TableReader } from "./table-reader.ts";
@@ -89,6 +91,43 @@ export async function* groupsOf(
   if (current) yield finished();
 }
 
+/** The same, less the rows of replicates that are not ok, and so less the groups that have no others. */
+export async function* okGroupsOf(
+  folder: ResultFolder,
+  table: TableName,
+  numbers: string[],
+  texts: string[],
+  wanted: (scenario: number, method: string) => boolean,
+): AsyncGenerator<Group> {
+  const keyOf = ({ scenario, method }: Keys): string => `${scenario} ${method}`;
+  const failed = new Map<string, Uint8Array>();
+  for await (const group of groupsOf(await folder.reader("replicates"), ["replicate", "status"], [], wanted)) {
+    const { replicate, status } = group.numbers;
+    if (!status.some((code) => code > 0)) continue;
+    const byReplicate = new Uint8Array(replicate[group.length - 1] + 1);
+    for (let row = 0; row < group.length; row++) byReplicate[replicate[row]] = status[row];
+    failed.set(keyOf(group), byReplicate);
+  }
+  for await (const group of groupsOf(
+    await folder.reader(table),
+    [...new Set(["replicate", ...numbers])],
+    texts,
+    wanted,
+  )) {
+    const statuses = failed.get(keyOf(group));
+    const ok = statuses ? rowsWhere(group, (row) => !statuses[group.numbers.replicate[row]]) : group;
+    if (ok.length > 0) yield ok;
+  }
+}
+
+function rowsWhere(group: Group, isKept: (row: number) => boolean): Group {
+  const each = <Column>(columns: Record<string, Column>, change: (column: Column) => Column): Record<string, Column> =>
+    Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, change(column)]));
+  const numbers = each(group.numbers, (values) => values.filter((_, row) => isKept(row)));
+  const texts = each(group.texts, (values) => values.filter((_, row) => isKept(row)));
+  return { ...group, numbers, texts, length: numbers.replicate.length };
+}
+
 function joined(parts: Float64Array[]): Float64Array {
   if (parts.length === 1) return parts[0];
   const whole = new Float64Array(parts.reduce((sum, { length }) => sum + length, 0));
@@ -124,7 +163,10 @@ export async function* summariesOf(reader: TableReader): AsyncGenerator<Summary>
         measures: new Map(),
       };
       terms.set(name, term);
-      term.measures.set(measure, { measure, value: numbers.value[i], mcse: numbers.mcse[i], n: numbers.n[i] });
+      term.measures.set(
+        measure,
+        unlessHandful({ measure, value: numbers.value[i], mcse: numbers.mcse[i], n: numbers.n[i] }),
+      );
       // Twelve digits undo the rounding of the subtraction.
       if (measure === "bias" && numbers.n[i] > 0)
         term.truth = Number(((term.measures.get("mean") as Measure).value - numbers.value[i]).toPrecision(12));

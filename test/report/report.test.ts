@@ -47,6 +47,7 @@ const CASES = {
   "a simulation of fits, some of which fail": [
     {
       ...LINES,
+      replicates: 24,
       model: { ...LINES.model, predict: "log(a) + b * t" },
       methods: { walk, [HOSTILE[0]]: { ...walk, chains: 1 } },
       sweep: { "model.parameters.a.value": [20, 2] },

@@ -1,5 +1,6 @@
+import type { TableName } from "../../results/assemble.ts";
 import type { ResultFolder } from "../../results/folder.ts";
-import { type Group, groupsOf, type Keys, type Summary } from "../../results/views.ts";
+import { type Group, groupsOf, type Keys, okGroupsOf, type Summary } from "../../results/views.ts";
 import { colourOf, type Key } from "../svg.ts";
 import { levelWriter } from "../text.ts";
 
@@ -20,6 +21,9 @@ export function byReplicate({ numbers: { replicate }, length }: Group, most: num
   }
   return rows;
 }
+
+/** These show what went into a fit and how it went, which is of most use where it failed. */
+const DIAGNOSTIC_TABLES: TableName[] = ["paths", "traces"];
 
 /** What every figure draws on. */
 export class Context {
@@ -99,8 +103,13 @@ export class Context {
   }
 
   /** Some columns of a table, for so many of the scenarios that have results. Empty if there is no such table. */
-  async read(table: string, numbers: string[] | undefined, texts: string[], mostScenarios: number): Promise<Group[]> {
-    if (!this.folder.tables.includes(table as never)) return [];
+  async read(
+    table: TableName,
+    numbers: string[] | undefined,
+    texts: string[],
+    mostScenarios: number,
+  ): Promise<Group[]> {
+    if (!this.folder.tables.includes(table)) return [];
     const reader = await this.folder.reader(table);
     const hasResults = ({ terms }: Summary): boolean =>
       [...terms.values()].some(({ measures }) => (measures.get("mean")?.n ?? 0) > 0);
@@ -110,7 +119,11 @@ export class Context {
       numbers?.filter((name) => reader.columns.includes(name)) ??
       reader.columns.slice(reader.columns.indexOf("replicate"));
     const groups: Group[] = [];
-    for await (const group of groupsOf(reader, columns, texts, (scenario) => wanted.has(scenario))) groups.push(group);
+    const isWanted = (scenario: number): boolean => wanted.has(scenario);
+    const found = DIAGNOSTIC_TABLES.includes(table)
+      ? groupsOf(reader, columns, texts, isWanted)
+      : okGroupsOf(this.folder, table, columns, texts, isWanted);
+    for await (const group of found) groups.push(group);
     return groups;
   }
 }

@@ -125,7 +125,8 @@ export async function curveFigure(context: Context): Promise<Figure[]> {
       ],
     }));
   });
-  const caption = `The estimates of the first ${byReplicate(groups[0], MOST_CURVES).length} replicates${hasTruth ? ", with the true density in black" : ""}.${context.showing(groups)}`;
+  const count = Math.max(...groups.map((group) => byReplicate(group, MOST_CURVES).length));
+  const caption = `The estimates of the first ${count} replicates${hasTruth ? ", with the true density in black" : ""}.${context.showing(groups)}`;
   return [{ name: "densities", title: "Estimated densities", caption, panels, columns: perRow % 3 === 0 ? 3 : 2 }];
 }
 

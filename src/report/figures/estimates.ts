@@ -23,17 +23,18 @@ function quantilesOf(values: Float64Array, shares: number[]): number[] {
 
 export async function estimateFigures(context: Context): Promise<Figure[]> {
   // A sampler's diagnostics are no estimates.
-  const terms = context.folder.tables.includes("autocorrelations") ? [] : context.terms.slice(0, MOST_TERMS);
+  const candidates = context.folder.tables.includes("autocorrelations") ? [] : context.terms.slice(0, MOST_TERMS);
   const all = await context.read(
     "replicates",
-    terms.flatMap((term) => [term, `se_${term}`]),
+    candidates.flatMap((term) => [term, `se_${term}`]),
     [],
     MOST_SCENARIOS,
   );
   const groups = all.filter(
     ({ length, method }) => length >= FEWEST_REPLICATES && context.methods.indexOf(method) < MOST_SERIES,
   );
-  if (groups.length === 0 || terms.length === 0) return [];
+  const terms = candidates.filter((term) => groups.some(({ numbers }) => numbers[term].some(Number.isFinite)));
+  if (terms.length === 0) return [];
   const summaries = groupedBy(context.summaries, ({ scenario }) => scenario);
   const termIn = ({ scenario, method }: Group, name: string): MeasuredTerm | undefined =>
     summaries
@@ -149,7 +150,7 @@ function zipPlot(context: Context, groups: Group[], terms: string[], termIn: Ter
     terms.flatMap((name): Panel[] => {
       const term = termIn(group, name);
       const coverage = term?.measures.get("coverage");
-      if (!term?.scale || term.truth === undefined || !coverage?.n) return [];
+      if (!term?.scale || term.truth === undefined || !coverage || Number.isNaN(coverage.value)) return [];
       const [estimates, errors, link] = [group.numbers[name], group.numbers[`se_${name}`], LINKS[term.scale]];
       const distances = waldDistances(term, { estimates, errors }, term.truth);
       // Replicates are exchangeable, so the first ones are a fair sample.

@@ -133,6 +133,7 @@ export const nlmeShape = {
   data: z
     .strictObject({
       file: z.string().optional(),
+      sheet: text.optional().describe("A workbook's sheet, by its name or its place from 1"),
       subject: text.optional().describe("By default, ID"),
       response: text.optional().describe("By default, DV or y"),
       ...(recordKeys as Record<(typeof RECORD_KEYS)[number], z.ZodOptional<typeof text>>),

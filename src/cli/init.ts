@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, parse } from "node:path";
 import { InputError, suggestion } from "../errors.ts";
 import { formatTable } from "../report/text.ts";
+import { deliverText } from "../results/own-files.ts";
 import { quoted } from "../run/slurm.ts";
 import { jsonSchema } from "../study/settings.ts";
 
@@ -15,7 +16,7 @@ const textOf = (example: string): string => readFileSync(join(EXAMPLES, `${examp
 const aboutOf = (example: string): string =>
   /^# (.*?)[.:](\s|$)/.exec(textOf(example).replaceAll("\n# ", " "))?.[1] ?? "";
 
-export function init(options: { example: string; file?: string; list?: boolean }): void {
+export async function init(options: { example: string; file?: string; list?: boolean }): Promise<void> {
   const examples = readdirSync(EXAMPLES).map((name) => parse(name).name);
   if (options.list) {
     console.log(
@@ -31,10 +32,9 @@ export function init(options: { example: string; file?: string; list?: boolean }
     throw new InputError(`There is no example "${example}".${suggestion(example, examples)}`);
   const { file = `${example}.yaml` } = options;
   if (existsSync(file)) throw new InputError(`${file} exists already. Name another: ranef init ${example} FILE`);
-  mkdirSync(dirname(file), { recursive: true });
+  await deliverText(join(dirname(file), SCHEMA), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
   // Without a name the results are named after the file, so two copies do not share a folder.
   const text = textOf(example).replace(/^name: .*\n/m, "");
   writeFileSync(file, `# yaml-language-server: $schema=${SCHEMA}\n${text}`, { flag: "wx" });
-  writeFileSync(join(dirname(file), SCHEMA), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
   console.error(`Wrote ${file}, and ${SCHEMA} for your editor. Next: ranef run ${quoted(file)}`);
 }

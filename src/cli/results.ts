@@ -6,8 +6,8 @@ import { printable } from "../report/text.ts";
 type Of<T> = T & { folder: string };
 
 async function warnIfPartial(results: Results): Promise<void> {
-  const { complete, notes } = await results.status();
-  if (!complete) console.error(notes[0]);
+  const { complete, fault, notes } = await results.status();
+  if (fault || !complete) console.error(notes[0]);
 }
 
 export async function summary(options: Of<SummaryOptions>): Promise<void> {

@@ -29,7 +29,16 @@ function reasons(counts: Count[]): string {
 }
 
 export async function status({ folder }: { folder: string }): Promise<void> {
-  const { name = folder, engine, keys, counts, complete, assembled, lastWritten } = await (await open(folder)).status();
+  const {
+    name = folder,
+    engine,
+    keys,
+    counts,
+    complete,
+    assembled,
+    lastWritten,
+    fault,
+  } = await (await open(folder)).status();
   const scenarios = [...groupedBy(counts, ({ scenario }) => scenario).values()].map((own) => ({
     own,
     ...figures(own),
@@ -61,6 +70,7 @@ export async function status({ folder }: { folder: string }): Promise<void> {
   if (failed > 0) console.log(`Failed: ${reasons(counts)}.`);
   if (!complete && lastWritten)
     console.log(`Work was last stored ${duration(Math.max(Date.now() - lastWritten.getTime(), 0) / 1000)} ago.`);
+  if (fault) console.error(fault);
   if (!assembled && done > 0)
     console.log("The .arrow files are behind the stored work. ranef assemble brings them up to date.");
 }

@@ -29,6 +29,8 @@ export interface Status {
   lastWritten?: Date;
   /** What is missing, what failed, and what else bears on reading the results. */
   notes: string[];
+  /** What is wrong with the folder, though its tables can be read, and how to mend that. */
+  fault?: string;
 }
 
 /** A result folder as it was when it was opened, even if a run is still adding to it. */
@@ -58,7 +60,7 @@ export class Results {
   }
 
   async status(): Promise<Status> {
-    const { tables, isAssembled, lastWritten } = this.source;
+    const { tables, isAssembled = true, lastWritten = 0, fault } = this.source.moment;
     const reader = await this.source.reader(tables.includes("outcomes") ? "outcomes" : "summary");
     const counts = await countsOf(this.source);
     return {
@@ -66,7 +68,8 @@ export class Results {
       ...{ keys: sweptKeys(reader), counts, assembled: isAssembled },
       complete: counts.every(({ done, planned }) => done === planned),
       lastWritten: lastWritten > 0 ? new Date(lastWritten) : undefined,
-      notes: notesOn(counts, JSON.parse(reader.note("notes") ?? "[]")),
+      notes: [...(fault ? [fault] : []), ...notesOn(counts, JSON.parse(reader.note("notes") ?? "[]"))],
+      fault,
     };
   }
 

@@ -1,8 +1,8 @@
 import { counted, InputError } from "../errors.ts";
-import { Assembly } from "../results/assemble.ts";
+import { Assembly, tablesOf } from "../results/assemble.ts";
 import { ResultFolder } from "../results/folder.ts";
 import { keysOf, readManifest } from "../results/manifest.ts";
-import { publish } from "../results/publish.ts";
+import { checkRoom, publish } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import { type Controls, type Run, runStudy } from "../run/run-study.ts";
 import type { Overrides } from "../study/study.ts";
@@ -37,6 +37,7 @@ export const openResults = async (folder: string): Promise<Results> => new Resul
 export async function assembleFolder(folder: string): Promise<RunResults> {
   const manifest = readManifest(folder);
   if (!manifest) throw new InputError(`${folder} has no stored work to assemble.`);
+  await checkRoom(folder, tablesOf(manifest), []);
   const store = new Store(folder, keysOf(manifest));
   store.setDamagedAside();
   const assembly = new Assembly(manifest, store);

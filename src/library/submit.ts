@@ -1,11 +1,12 @@
-import { mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, parse, resolve } from "node:path";
 import { digest } from "../digest.ts";
 import type { EngineName } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
-import { writeAtomically } from "../results/files.ts";
+import { tablesOf } from "../results/assemble.ts";
 import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
+import { deliverText } from "../results/own-files.ts";
+import { checkRoom } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import { expectedSeconds } from "../run/cost.ts";
 import { deal, MOST_SHARDS } from "../run/shards.ts";
@@ -67,7 +68,7 @@ function secondsIn(time = ""): number {
   return fields.reduce((sum, field, i) => sum + field * units[i], 86_400 * Number(days ?? 0)) || Infinity;
 }
 
-export function submitStudy(source: StudySource, options: SubmitOptions): Submission {
+export async function submitStudy(source: StudySource, options: SubmitOptions): Promise<Submission> {
   const { cpus = 1, sbatch: more = [], dryRun } = options;
   const reserved = more.find((option) => RESERVED.test(option));
   if (reserved)
@@ -78,11 +79,11 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
   const passed = [...named, ...more];
   const { study, text, file } = load(source, options);
   const folder = resolve(options.out ?? defaultFolder(study));
-  const usual = passed.some((option) => /^(-G|--gpus|--gres=gpu)/.test(option))
-    ? "gpu"
-    : (readManifest(folder)?.engine ?? "cpu");
+  const earlier = readManifest(folder);
+  const usual = passed.some((option) => /^(-G|--gpus|--gres=gpu)/.test(option)) ? "gpu" : (earlier?.engine ?? "cpu");
   const engine = options.engine && options.engine !== "auto" ? options.engine : usual;
   const manifest = manifestOf(study, engine);
+  await checkRoom(folder, tablesOf(manifest), study.inputs);
   const wanted =
     expectedSeconds(sizeOfStudy(study), engine, cpus) / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
   const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
@@ -112,10 +113,7 @@ export function submitStudy(source: StudySource, options: SubmitOptions): Submis
   // The jobs read a copy of the study, which may be edited while they wait.
   const logs = join(folder, "slurm");
   const copy = join(logs, digest(text).slice(0, 8), `${parse(file).name}.yaml`);
-  if (!dryRun) {
-    mkdirSync(dirname(copy), { recursive: true });
-    writeAtomically(dirname(copy), parse(copy).base, text);
-  }
+  if (!dryRun) await deliverText(copy, text);
   const ranef = (...args: string[]): string =>
     `#!/bin/sh\nexec ${[process.execPath, createRequire(import.meta.url).resolve("#command"), ...args].map(quoted).join(" ")}`;
   const run = ranef(

@@ -1,11 +1,9 @@
 /** report.html and its figures, from a folder's tables alone. */
 
-import { mkdirSync, rmSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Document, isScalar, visit } from "yaml";
 import { counted } from "../errors.ts";
-import { reportFiles } from "../results/derived.ts";
-import { writeAtomically } from "../results/files.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { type Count, countsOf, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
 import { autocorrelationFigure, convergenceFigure } from "./figures/chains.ts";
@@ -117,16 +115,18 @@ export async function writeReport(folder: ResultFolder, out: string): Promise<st
   ];
   const lead = `${sizes.join(", ")}, of which ${failed > 0 ? grouped(failed) : "none"} failed.`;
 
-  const [page, figures] = [join(out, "report.html"), join(out, "figures")];
-  mkdirSync(figures, { recursive: true });
-  // An earlier report's figures would pass for this one's.
-  for (const file of reportFiles(out)) rmSync(join(out, file));
-  for (const [file, svg] of files) writeAtomically(figures, file, svg, false);
-  writeAtomically(
-    out,
-    "report.html",
-    pageHtml(reader.note("name") ?? study.name ?? basename(resolve(folder.path)), lead, sections),
-    false,
-  );
-  return page;
+  const page = pageHtml(reader.note("name") ?? study.name ?? basename(resolve(folder.path)), lead, sections);
+  const texts = new Map([["report.html", page]]);
+  for (const [file, svg] of files) texts.set(`figures/${file}`, svg);
+  await folder.derive(out, {
+    names: [...texts.keys()],
+    write(staging) {
+      for (const [name, text] of texts) writeFileSync(join(staging, name), text);
+    },
+    prepare(own) {
+      // An earlier report's figures would pass for this one's.
+      for (const name of own.files.keys()) if (name.startsWith("figures/")) own.remove(name);
+    },
+  });
+  return join(out, "report.html");
 }

@@ -23,6 +23,17 @@ type Specs = [string, ColumnSpec][];
 
 const isNumeric = (values: unknown[]): boolean => values.every((value) => typeof value === "number");
 
+/** What tells one set of tables from any other, given their metadata. */
+export const stampOf = (metadata?: Map<string, string>): string =>
+  digest(`${["manifest", "contents", "study"].map((key) => metadata?.get(`ranef.${key}`))}`);
+
+/** The tables that a study has. */
+export function tablesOf({ scenarios }: Manifest): TableName[] {
+  const isKept = (table: KeptTable): boolean =>
+    scenarios.some(({ methods }) => methods.some(({ kept }) => kept[table]));
+  return ["replicates", "summary", "outcomes", ...KEPT_TABLES.filter(isKept)];
+}
+
 /** What a store holds of a manifest's study, at one moment. */
 export class Assembly {
   /** Rows of replicates.arrow: those that there are, and those that there will be. */
@@ -84,7 +95,11 @@ export class Assembly {
   }
 
   get tables(): TableName[] {
-    return [...this.columns.keys()];
+    return tablesOf(this.manifest);
+  }
+
+  get stamp(): string {
+    return stampOf(this.metadata);
   }
 
   /** Writes NAME.arrow into a directory, for each of some tables. */

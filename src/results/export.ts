@@ -1,11 +1,10 @@
 /** Copies of the Arrow tables, for tools that cannot read those. */
 
-import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DataType, type Field } from "apache-arrow";
 import { fileWriter, ParquetWriter } from "hyparquet-writer";
 import { type CsvCell, csvLines } from "./csv.ts";
-import { partialIn } from "./files.ts";
 import type { ResultFolder } from "./folder.ts";
 import { cellsIn, numbersIn, type TableReader } from "./table-reader.ts";
 
@@ -63,18 +62,15 @@ async function writeCsv(reader: TableReader, file: string): Promise<void> {
 /** Returns the files that it wrote. */
 export async function exportTables(folder: ResultFolder, options: ExportOptions = {}): Promise<string[]> {
   const { format = "parquet", tables = folder.tables, out = folder.path } = options;
-  const readers = [];
-  for (const table of tables) readers.push(await folder.reader(table));
-  mkdirSync(out, { recursive: true });
-  const files = tables.map((table) => join(out, `${table}.${format}`));
-  for (const [i, reader] of readers.entries()) {
-    const partial = partialIn(out);
-    try {
-      await (format === "csv" ? writeCsv : writeParquet)(reader, partial);
-      renameSync(partial, files[i]);
-    } finally {
-      rmSync(partial, { force: true });
-    }
-  }
-  return files;
+  const readers = new Map<string, TableReader>();
+  for (const table of tables) readers.set(`${table}.${format}`, await folder.reader(table));
+  const names = [...readers.keys()];
+  await folder.derive(out, {
+    names,
+    async write(staging) {
+      for (const [name, reader] of readers)
+        await (format === "csv" ? writeCsv : writeParquet)(reader, join(staging, name));
+    },
+  });
+  return names.map((name) => join(out, name));
 }

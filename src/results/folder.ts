@@ -2,8 +2,9 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError, suggestion } from "../errors.ts";
-import { Assembly, TABLES, type TableName } from "./assemble.ts";
-import { checkFormat, keysOf, readManifest } from "./manifest.ts";
+import { Assembly, stampOf, TABLES, type TableName } from "./assemble.ts";
+import { checkFormat, DamagedManifest, keysOf, type Manifest, readManifest } from "./manifest.ts";
+import { type Delivery, deliver } from "./own-files.ts";
 import { Store } from "./store.ts";
 import { TableReader } from "./table-reader.ts";
 
@@ -19,8 +20,25 @@ function temporaryDirectory(): string {
   return mkdtempSync(join(scratch, "tables-"));
 }
 
-/** What tells one set of tables from any other. */
-const stampOf = (note: (key: string) => string | undefined): string => `${["manifest", "contents", "study"].map(note)}`;
+/** The stamp of one of a directory's tables. Undefined where that is absent, damaged or not ranef's. */
+export async function stampIn(directory: string, table: TableName = "summary"): Promise<string | undefined> {
+  const reader = await TableReader.open(join(directory, `${table}.arrow`)).catch(() => undefined);
+  return reader?.note("format") ? stampOf(reader.schema.metadata) : undefined;
+}
+
+interface Moment {
+  tables: TableName[];
+  stamp: string;
+  /** That of the folder's own files, where they were others. */
+  olderStamp?: string;
+  assembly?: Assembly;
+  /** Whether the folder's own files had every row that its store had. */
+  isAssembled?: boolean;
+  /** When a chunk was last written, as a time stamp. */
+  lastWritten?: number;
+  /** What is wrong with the folder, though its tables can be read. */
+  fault?: string;
+}
 
 /**
  * The tables of a result folder at one moment. Where its files are not those, because the store is ahead of them or a
@@ -31,55 +49,72 @@ export class ResultFolder {
 
   private constructor(
     readonly path: string,
-    readonly tables: TableName[],
-    private readonly stamp: string,
-    private readonly assembly?: Assembly,
-    /** Whether the folder's own files had every row that its store had. */
-    readonly isAssembled = true,
-    /** When a chunk was last written, as a time stamp. */
-    readonly lastWritten = 0,
+    readonly moment: Moment,
   ) {}
+
+  get tables(): TableName[] {
+    return this.moment.tables;
+  }
 
   /** For what a run has just published, if anything. */
   static published(path: string, assembly?: Assembly): ResultFolder {
-    return new ResultFolder(
-      path,
-      assembly?.tables ?? [],
-      stampOf((key) => assembly?.metadata.get(`ranef.${key}`)),
-      assembly,
-    );
+    return new ResultFolder(path, { tables: assembly?.tables ?? [], stamp: stampOf(assembly?.metadata), assembly });
   }
 
   static async open(path: string): Promise<ResultFolder> {
-    const present = TABLES.filter((table) => existsSync(join(path, `${table}.arrow`)));
-    const fromFiles = async (): Promise<ResultFolder> => {
-      const summary = await TableReader.open(join(path, "summary.arrow"));
-      return new ResultFolder(
-        path,
-        present,
-        stampOf((key) => summary.note(key)),
-      );
-    };
-    const manifest = readManifest(path);
-    if (!manifest) {
-      if (present.includes("summary")) return fromFiles();
-      throw new InputError(`${path} ${existsSync(path) ? "holds no results of ranef" : "does not exist"}.`);
+    let manifest: Manifest | undefined;
+    try {
+      manifest = readManifest(path);
+    } catch (error) {
+      if (error instanceof DamagedManifest && (await stampIn(path))) return ResultFolder.fromFiles(path, error.message);
+      throw error;
     }
+    if (!manifest) return ResultFolder.fromFiles(path);
     const store = new Store(path, keysOf(manifest));
     const assembly = new Assembly(manifest, store);
+    const { tables } = assembly;
     const readers = await Promise.all(
-      assembly.tables.map((table) => TableReader.open(join(path, `${table}.arrow`)).catch(() => undefined)),
+      tables.map((table) => TableReader.open(join(path, `${table}.arrow`)).catch(() => undefined)),
     );
     const areOurs = readers.every((reader) => reader?.note("manifest") === manifest.id);
     // Tables outlive the chunks that they were made from.
-    if (areOurs && readers.every((reader) => Number(reader?.note("rows")) > assembly.rows)) return fromFiles();
-    const areCurrent = areOurs && readers.every((reader) => reader?.note("contents") === assembly.contents);
-    const stamp = stampOf((key) => (areCurrent ? readers[0]?.note(key) : assembly.metadata.get(`ranef.${key}`)));
-    return new ResultFolder(path, assembly.tables, stamp, assembly, areCurrent, store.lastWritten);
+    if (areOurs && readers.every((reader) => Number(reader?.note("rows")) > assembly.rows))
+      return ResultFolder.fromFiles(path);
+    const isAssembled = areOurs && readers.every((reader) => reader?.note("contents") === assembly.contents);
+    const olderStamp = stampOf(readers[tables.indexOf("summary")]?.schema.metadata);
+    const stamp = isAssembled ? olderStamp : assembly.stamp;
+    return new ResultFolder(path, { tables, stamp, olderStamp, assembly, isAssembled, lastWritten: store.lastWritten });
+  }
+
+  private static async fromFiles(path: string, fault?: string): Promise<ResultFolder> {
+    const file = join(path, "summary.arrow");
+    const summary = existsSync(file) ? await TableReader.open(file) : undefined;
+    if (!summary?.note("format"))
+      throw new InputError(`${path} ${existsSync(path) ? "holds no results of ranef" : "does not exist"}.`);
+    const stamp = stampOf(summary.schema.metadata);
+    const stamps = await Promise.all(TABLES.map((table) => stampIn(path, table)));
+    return new ResultFolder(path, { tables: TABLES.filter((_, i) => stamps[i] === stamp), stamp, fault });
+  }
+
+  /** Writes files that are made from these tables, but never beside other tables that they would pass for. */
+  async derive(directory: string, { names, write, prepare }: Omit<Delivery, "of">): Promise<void> {
+    const { stamp, olderStamp } = this.moment;
+    await deliver(directory, {
+      ...{ names, write, of: stamp },
+      async prepare(own) {
+        if (![undefined, stamp, olderStamp].includes(await stampIn(directory)))
+          throw new InputError(
+            `${directory} holds newer or other tables than these. Write to another folder, or start again from those.`,
+          );
+        own.checkFree(names);
+        await prepare?.(own);
+      },
+    });
   }
 
   async reader(table: string): Promise<TableReader> {
-    const { path, assembly, built } = this;
+    const { path, built } = this;
+    const { assembly, stamp } = this.moment;
     if (!this.tables.includes(table as TableName))
       throw new InputError(`${path} has no table "${table}".${suggestion(table, this.tables)}`);
     if (assembly?.rows === 0 && table !== "outcomes") {
@@ -90,7 +125,7 @@ export class ResultFolder {
       const opening = TableReader.open(join(path, `${table}.arrow`));
       const reader = await (assembly ? opening.catch(() => undefined) : opening);
       checkFormat(Number(reader?.note("format")), path);
-      if (reader && stampOf((key) => reader.note(key)) === this.stamp) return reader;
+      if (reader && stampOf(reader.schema.metadata) === stamp) return reader;
       if (!assembly) throw new InputError(`The tables in ${path} have changed since they were opened.`);
       const directory = temporaryDirectory();
       assembly.write(directory, [table as TableName]);

@@ -1,7 +1,8 @@
 /** All that is needed to turn a folder's chunks into tables, with no study file, data or engine. */
 
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod";
 import { digest } from "../digest.ts";
 import type { EngineName } from "../engine/engine.ts";
 import { kernelVersion } from "../engine/kernel-version.ts";
@@ -10,7 +11,7 @@ import type { MethodPlan } from "../methods/family.ts";
 import type { Test, Until } from "../study/schema.ts";
 import type { Study } from "../study/study.ts";
 import type { Axis } from "../study/sweep.ts";
-import { removeAbandoned, writeAtomically } from "./files.ts";
+import { checkDirectory, removeAbandoned, writeAtomically } from "./files.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -47,6 +48,17 @@ type Packed = Omit<Manifest, "scenarios"> & {
   scenarios: (Omit<StoredScenario, "methods"> & { methods: [method: number, key: string, work: number][] })[];
 };
 
+/** What its `id`, which is a digest of the rest, does not vouch for. */
+const heading = z.looseObject({
+  name: z.string(),
+  engine: z.enum(["cpu", "gpu"]),
+  kernels: z.string(),
+  study: z.looseObject({}),
+  notes: z.array(z.string()),
+});
+
+export class DamagedManifest extends InputError {}
+
 const MOST_NOTES = 100;
 
 const fileOf = (folder: string): string => join(folder, "store", "manifest.json");
@@ -65,9 +77,12 @@ export function manifestOf(study: Study, engine: EngineName): Manifest {
     return { number, levels, replicates, methods };
   });
   const notes = [...new Set(study.scenarios.flatMap(({ plan }) => plan.notes))].slice(0, MOST_NOTES);
-  const id = digest(JSON.stringify([axes, until, tests, packed(scenarios)]));
+  const id = idOf({ axes, until, tests, ...packed(scenarios) });
   return { format: FORMAT_VERSION, id, name, engine, kernels, study: settings, notes, axes, until, tests, scenarios };
 }
+
+const idOf = ({ axes, until, tests, scenarios, methods }: Partial<Packed>): string =>
+  digest(JSON.stringify([axes, until, tests, { scenarios, methods }]));
 
 function packed(scenarios: StoredScenario[]): Pick<Packed, "methods" | "scenarios"> {
   const places = new Map<string, number>();
@@ -95,17 +110,21 @@ export function writeManifest(folder: string, manifest: Manifest): void {
   }
 }
 
-/** Undefined where the folder has none, or a damaged one, which the next run replaces. */
+/** Undefined where the folder has none. A damaged one cannot be told from a file of the user's, so it is never replaced. */
 export function readManifest(folder: string): Manifest | undefined {
-  if (!existsSync(fileOf(folder))) return undefined;
-  let stored: Packed;
+  checkDirectory(join(folder, "store"));
+  if (!lstatSync(fileOf(folder), { throwIfNoEntry: false })) return undefined;
+  let stored: Packed | undefined;
   try {
     stored = JSON.parse(readFileSync(fileOf(folder), "utf8"));
   } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
+    if (!(error instanceof SyntaxError || /EISDIR|ENOENT/.test(`${error}`))) throw error;
   }
-  checkFormat(stored.format, folder);
+  checkFormat(Number(stored?.format), folder);
+  if (!stored || !heading.safeParse(stored).success || stored.id !== idOf(stored))
+    throw new DamagedManifest(
+      `${fileOf(folder)} is damaged, or is not ranef's. Move it away and run the study again: all stored work is kept.`,
+    );
   const { methods, ...manifest } = stored;
   const scenarios = stored.scenarios.map((scenario) => ({
     ...scenario,

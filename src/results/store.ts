@@ -1,7 +1,8 @@
-import { closeSync, existsSync, openSync, readdirSync, renameSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.ts";
 import { decodeOutcome, type Piece, readIndex, readPiece } from "./chunk.ts";
+import { checkDirectory, rename } from "./files.ts";
 import type { StoredMethod } from "./manifest.ts";
 import { gapsIn, type Span } from "./spans.ts";
 
@@ -16,6 +17,8 @@ export interface Slice {
   entry: Entry;
   span: Span;
 }
+
+const CHUNK = /^[\da-f]{32}\.chunk$/;
 
 const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ENOENT";
 
@@ -35,6 +38,7 @@ export class Store {
     private readonly keys: Set<string>,
   ) {
     this.directory = join(folder, "store", "chunks");
+    checkDirectory(this.directory);
     this.refresh();
   }
 
@@ -42,7 +46,7 @@ export class Store {
   refresh(): void {
     const names = existsSync(this.directory) ? readdirSync(this.directory).sort() : [];
     let hasVanished = false;
-    for (const name of names.filter((each) => each.endsWith(".chunk") && !this.known.has(each))) {
+    for (const name of names.filter((each) => CHUNK.test(each) && !this.known.has(each))) {
       try {
         this.scan(name);
         this.known.add(name);
@@ -59,7 +63,7 @@ export class Store {
   setDamagedAside(): void {
     for (const name of this.damaged) {
       const path = join(this.directory, name);
-      if (existsSync(path)) renameSync(path, `${path}.damaged`);
+      if (existsSync(path)) rename(path, `${path}.damaged`);
       this.known.delete(name);
     }
   }

@@ -44,7 +44,7 @@ async function* readers(file: string): AsyncGenerator<AsyncRecordBatchFileReader
       reader = await (await RecordBatchReader.from(handle)).open({ autoDestroy: false });
       if (!reader.isFile()) throw new Error("it has no Arrow file's header");
     } catch (error) {
-      throw new InputError(`${file} is damaged: ${(error as Error).message}. Running the study again rewrites it.`);
+      throw new InputError(`${file} is damaged: ${(error as Error).message}. Remove it, and run the study again.`);
     }
     yield reader as AsyncRecordBatchFileReader;
   } finally {

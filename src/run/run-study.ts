@@ -1,8 +1,8 @@
 import type { Engine, EngineName } from "../engine/engine.ts";
-import { Assembly } from "../results/assemble.ts";
+import { Assembly, tablesOf } from "../results/assemble.ts";
 import { Checkpoints } from "../results/checkpoints.ts";
 import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
-import { publish } from "../results/publish.ts";
+import { checkRoom, publish } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import type { Study } from "../study/study.ts";
 import { Computation, type Failure } from "./compute.ts";
@@ -57,15 +57,16 @@ export interface Run {
 export async function runStudy(study: Study, source: EngineSource, out: string, controls: Controls = {}): Promise<Run> {
   const { shard, signal, onStart, onProgress, onFailure, interval } = controls;
   const manifest = manifestOf(study, source.name);
+  const earlier = readManifest(out);
+  if (!shard) await checkRoom(out, tablesOf(manifest), study.inputs);
   const parts = shard ? deal(manifest, shard.count)[shard.index - 1] : wholeStudy(manifest);
   const store = new Store(out, keysOf({ scenarios: parts.map(({ scenario }) => scenario) }));
-  store.setDamagedAside();
+  if (earlier) store.setDamagedAside();
   const unfinished = () => parts.filter((part) => isUnfinished(part, study.until, store));
   const run: Run = { complete: true, computed: 0, damaged: store.damaged.size, broken: [], checkpointSeconds: 0 };
 
   const wanted = unfinished();
   const engine = wanted.length > 0 ? await source.open() : undefined;
-  const earlier = shard ? undefined : readManifest(out);
   writeManifest(out, manifest);
   let failure: unknown;
   if (engine) {

@@ -39,6 +39,8 @@ export interface Study {
   scenarios: Scenario[];
   until?: Until;
   tests: Record<string, Test>;
+  /** The files that its scenarios read. */
+  inputs: string[];
 }
 
 export interface Overrides {
@@ -132,6 +134,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     scenarios,
     until: until && { ...until, test: tests[until.term] },
     tests,
+    inputs: [...tables.keys(), ...digests.keys()],
   };
 }
 

@@ -48,7 +48,7 @@ test("exports and the report go with the tables that they were made from", async
   const {
     run: { archive },
   } = await run({ ...DENSITIES, seed: 2 }, { out, engine: "cpu" });
-  const others = (folder) => readdirSync(folder).filter((name) => !name.endsWith(".arrow"));
+  const others = (folder) => readdirSync(folder).filter((name) => !/^\.|\.arrow$/.test(name));
   expect(others(archive)).toEqual(["figures", "replicates.csv", "report.html", "summary.parquet"]);
   expect(others(out)).toEqual(["curves.csv", "figures", "previous", "store"]);
 });

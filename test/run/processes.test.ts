@@ -45,7 +45,7 @@ test("a run killed at 24 seeded moments ends with the tables of an uninterrupted
   expect(new Set(done).size).toBeGreaterThan(10);
   expect((await start(SWEEP, out).ended).status).toBe(0);
   expect(bytesIn(out)).toEqual(await wholeTables());
-  expect(readdirSync(out).filter((name) => !name.endsWith(".arrow"))).toEqual(["store"]);
+  expect(readdirSync(out).filter((name) => !name.endsWith(".arrow"))).toEqual([".ranef-files.json", "store"]);
 });
 
 test("two runs of one study on one folder give its tables, and two of different studies leave one's", async () => {

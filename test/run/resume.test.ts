@@ -93,14 +93,19 @@ test("a chunk with any byte changed, or cut anywhere, is set aside and computed 
   expect((await into(out, study)).damaged).toBe(0);
 });
 
-test("damaged tables and a damaged manifest are written again, with nothing computed", async () => {
-  const out = await fresh(DENSITIES);
-  const whole = bytesIn(out);
-  for (const file of ["summary.arrow", "store/manifest.json"]) truncateSync(join(out, file), 100);
-  await expect(open(out)).rejects.toThrow(/summary.arrow is damaged/);
-  expect((await into(out, DENSITIES)).computed).toBe(0);
-  expect(bytesIn(out)).toEqual(whole);
-});
+test.each(["summary.arrow", "store/manifest.json"])(
+  "a damaged %s is named, and once it is away is written again with nothing computed",
+  async (name) => {
+    const out = await fresh(DENSITIES);
+    const whole = bytesIn(out);
+    truncateSync(join(out, name), 100);
+    expect((await (await open(out)).status()).complete).toBe(true);
+    await expect(into(out, DENSITIES)).rejects.toThrow(new RegExp(`${name} is .* Move it away`));
+    rmSync(join(out, name));
+    expect((await into(out, DENSITIES)).computed).toBe(0);
+    expect(bytesIn(out)).toEqual(whole);
+  },
+);
 
 test("tables outlive their store, and a partial run does not replace them", async () => {
   const out = await fresh(SWEEP);

@@ -27,6 +27,7 @@ const entryPoints = {
 };
 await Promise.all([
   build({ ...shared, entryPoints: { ...entryPoints, settings: "src/study/settings.ts" }, outdir: "dist", external }),
+  build({ ...shared, entryPoints: ["src/data/formats/converter.ts"], outdir: "dist/converter" }),
   // A program's tables must be instances of its own copy of Arrow.
   build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist/library", external: [...external, "apache-arrow"] }),
 ]);

@@ -2,7 +2,8 @@ import { CompressionType, compressionRegistry, DataType, type Table, tableFromIP
 import { Decompress } from "fzstd";
 import lz4 from "lz4js";
 import { InputError } from "../errors.ts";
-import { DataTable } from "./table.ts";
+import { clockText, columnTable, secondsIn, textOf, type Values } from "./columns.ts";
+import type { DataTable } from "./table.ts";
 import { MOST_CELLS, tooManyCells } from "./text-cells.ts";
 import { tooLarge } from "./text-file.ts";
 
@@ -30,8 +31,7 @@ function registerCodecs(spend: (bytes: number) => void): void {
   });
 }
 
-/** NaN marks a missing number. */
-function columnOf(vector: Vector): Float64Array | string[] {
+function valuesOf(vector: Vector): Values {
   const { type } = vector;
   if (DataType.isFloat(type) || (DataType.isInt(type) && type.bitWidth < 64)) {
     const numbers = new Float64Array(vector.length);
@@ -39,13 +39,11 @@ function columnOf(vector: Vector): Float64Array | string[] {
     for (const value of vector) numbers[row++] = value ?? Number.NaN;
     return numbers;
   }
-  // A date or a duration is a count of some unit, which must not pass for a time.
-  const isPlain = (value: unknown): boolean =>
-    typeof value === "string" || DataType.isInt(type) || DataType.isDictionary(type);
   return Array.from(vector, (value) => {
     if (value === null) return "";
-    if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
-    return isPlain(value) ? `${value}`.trim().normalize() : `${type} ${value}`;
+    if (DataType.isTimestamp(type) || DataType.isDate(type)) return textOf(new Date(value));
+    if (DataType.isTime(type) || DataType.isDuration(type)) return clockText(secondsIn(value, type.unit));
+    return DataType.isDecimal(type) ? `${value}e${-type.scale}` : textOf(value);
   });
 }
 
@@ -71,23 +69,9 @@ export function parseArrow(bytes: Uint8Array, file: string, digest: string, mebi
   if (table.numRows === 0) throw new InputError(`${file} has no rows, or is not an Arrow file.`);
   if (table.numRows * table.numCols > MOST_CELLS) throw tooManyCells(file);
 
-  const columns: (Float64Array | string[])[] = [];
-  const cellAt = (row: number, column: number): number | string => {
-    columns[column] ??= columnOf(table.getChildAt(column) as Vector);
-    return columns[column][row];
-  };
-  const header = table.schema.fields.map(({ name }) => (/^__index_level_\d+__$/.test(name) ? "" : name.trim()));
-  return new DataTable(
-    { file, digest, header, delimiter: ",", notes: [] },
-    {
-      rows: table.numRows,
-      text: (row, column) => (Number.isNaN(cellAt(row, column)) ? "" : `${cellAt(row, column)}`),
-      plainNumber(row, column) {
-        const cell = cellAt(row, column);
-        return typeof cell === "number" ? cell : undefined;
-      },
-      isFactor: (column) => DataType.isDictionary(table.schema.fields[column].type),
-      place: (row) => `row ${row + 1}`,
-    },
+  const { fields } = table.schema;
+  const [names, factors] = [fields.map(({ name }) => name), fields.map(({ type }) => DataType.isDictionary(type))];
+  return columnTable(file, digest, { names, factors, rows: table.numRows }, (column) =>
+    valuesOf(table.getChildAt(column) as Vector),
   );
 }

@@ -1,16 +1,18 @@
 import { InputError, SettingError, type SettingPath, suggestion } from "../errors.ts";
+import { AMBIGUOUS, DecimalMarks, GROUPED } from "./decimal-marks.ts";
+import { summariesAmong, summaryNote } from "./summary-rows.ts";
 
 const MISSING = new Set(["", "NA", "N/A", "#N/A", "NAN", ".", "NULL"]);
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;
-/** Reads as 1234 in some countries and as 1.234 in others. */
-const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 
 export const isMissing = (cell: string): boolean => cell.length <= 4 && MISSING.has(cell.toUpperCase());
 
-/** NaN unless the whole text is a number, with a decimal point or a decimal comma. */
+/** NaN unless the whole text is a number, with a decimal point or comma. A lone mark is taken to be the decimal one. */
 export function parseNumber(text: string): number {
   if (NUMBER.test(text)) return Number(text);
-  const respelt = text.replace(",", ".").replace("−", "-");
+  const signed = text.replace("−", "-");
+  const separator = AMBIGUOUS.test(signed) ? undefined : GROUPED.exec(signed)?.[1];
+  const respelt = (separator ? signed.replaceAll(separator, "") : signed).replace(",", ".");
   return NUMBER.test(respelt) ? Number(respelt) : Number.NaN;
 }
 
@@ -40,6 +42,8 @@ interface Heading {
   digest: string;
   header: string[];
   delimiter: string;
+  /** Whether it is known that no number has a decimal comma. */
+  hasOnlyPoints: boolean;
   /** What the user should know of how it was read. */
   notes: string[];
 }
@@ -51,20 +55,13 @@ export class DataTable {
   readonly header: string[];
   readonly notes: string[];
   readonly rows: number;
-  private readonly delimiter: string;
-  private decimalMark?: "." | "," | "unknown";
+  private marks?: DecimalMarks;
 
   constructor(
-    heading: Heading,
+    private readonly heading: Heading,
     readonly cells: Cells,
   ) {
-    ({
-      file: this.file,
-      digest: this.digest,
-      header: this.header,
-      notes: this.notes,
-      delimiter: this.delimiter,
-    } = heading);
+    ({ file: this.file, digest: this.digest, header: this.header, notes: this.notes } = heading);
     this.rows = cells.rows;
   }
 
@@ -107,17 +104,19 @@ export class DataTable {
         Number.isNaN(value) ? `"${cell}" is not a number.` : `${cell} is too large: the limit is 1e18.`,
       );
     }
-    if (cell.length > 4 && cell.length < 9 && AMBIGUOUS.test(cell) && !this.isDecimalMark(cell.at(-4) as string)) {
-      this.fail(
-        row,
-        column,
-        `"${cell}" may have a thousands separator. Save the file without them, and with decimal points.`,
-      );
-    }
-    return value;
+    if (this.heading.hasOnlyPoints || !AMBIGUOUS.test(cell)) return value;
+    this.marks ??= new DecimalMarks(this.cells, this.header, this.heading.delimiter);
+    const role = this.marks.roleOf(cell.at(-4) as string, column);
+    if (role) return role === "decimal" ? value : Math.round(1000 * value);
+    const advice = "Save the file without them, and with decimal points and commas between its cells.";
+    return this.fail(row, column, `"${cell}" may have a thousands separator. ${advice}`);
   }
 
-  /** Groups the rows by a column of identifiers, in order of first appearance. */
+  note(note: string): void {
+    if (!this.notes.includes(note)) this.notes.push(note);
+  }
+
+  /** Groups the rows by a column of identifiers, in order of first appearance. It leaves out rows such as Mean. */
   groupBy(column: number): Map<string, number[]> {
     const groups = new Map<string, number[]>();
     let [previous, group]: [string | undefined, number[]] = [undefined, []];
@@ -132,30 +131,17 @@ export class DataTable {
       }
       group.push(row);
     }
+    const summaries = summariesAmong([...groups.keys()]);
+    for (const id of summaries) groups.delete(id);
+    if (summaries.size > 0) this.note(summaryNote(summaries, this.file));
     return groups;
   }
 
   place(row: number, column?: number): string {
-    return `${this.file}, ${this.cells.place(row)}${column === undefined ? "" : `, column "${this.header[column]}"`}`;
+    return `${this.file}, ${this.cells.place(row)}${column === undefined ? "" : `, column ${this.header[column] ? `"${this.header[column]}"` : column + 1}`}`;
   }
 
   fail(row: number, column: number | undefined, problem: string): never {
     throw new InputError(`${this.place(row, column)}: ${problem}`);
-  }
-
-  /** Decided by the file's numbers that can be read in one way only. */
-  private isDecimalMark(mark: string): boolean {
-    if (mark === "." && this.delimiter === ",") return true;
-    const uses = (symbol: string): boolean => {
-      for (let row = 0; row < this.rows; row++) {
-        for (let column = 0; column < this.header.length; column++) {
-          const cell = this.text(row, column);
-          if (cell.includes(symbol) && !AMBIGUOUS.test(cell) && !Number.isNaN(parseNumber(cell))) return true;
-        }
-      }
-      return false;
-    };
-    this.decimalMark ??= uses(",") ? "," : uses(".") ? "." : "unknown";
-    return this.decimalMark === "unknown" ? mark === "." || this.delimiter === ";" : mark === this.decimalMark;
   }
 }

@@ -2,69 +2,82 @@ import { counted, InputError } from "../errors.ts";
 import type { Cells } from "./table.ts";
 
 export const MOST_CELLS = 100_000_000;
+/** Stands for the delimiter inside a cell. */
+export const ESCAPED_DELIMITER = "\x1f";
 
-const [MINUS, POINT, ZERO] = ["-", ".", "0"].map((character) => character.charCodeAt(0));
+const [NEWLINE, SPACE, MINUS, POINT, ZERO] = [..."\n -.0"].map((character) => character.charCodeAt(0));
 
 export const tooManyCells = (file: string): InputError =>
   new InputError(`${file} is too large: the limit is ${counted(MOST_CELLS, "cell")}.`);
 
-function grown(array: Uint32Array, needed: number): Uint32Array {
-  if (needed <= array.length) return array;
-  const larger = new Uint32Array(2 * needed);
-  larger.set(array);
-  return larger;
-}
-
-/** Cells as places in the file's text, which takes a fifth of the memory of a string for each. */
+/** Rows as places in a text with no quotes. A cell is found when it is asked for, so a file takes little more than its size. */
 export class TextCells implements Cells {
   rows = 0;
-  /** For each cell, where it starts and ends. For each row, its line and the end of its cells. */
-  private bounds: Uint32Array = new Uint32Array(1024);
-  private lines: Uint32Array = new Uint32Array(1024);
-  private ends: Uint32Array = new Uint32Array(1024);
-  /** Cells with a quote in them, which the file spells differently. */
-  private readonly unescaped = new Map<number, string>();
+  private starts = new Uint32Array(1024);
+  /** The rows that are not on the line after the row before. */
+  private readonly jumps: { row: number; line: number }[] = [];
+  private readonly code: number;
+  /** Where the first `found` cells of the row `current` start, and the next would. */
+  private readonly bounds: Uint32Array;
+  private current = -1;
+  private found = 0;
+  private readonly hasEscapes: boolean;
 
   constructor(
     private readonly source: string,
-    private readonly file: string,
-  ) {}
-
-  /** `start` is where the row begins in the text. */
-  add(cells: string[], start: number, line: number): void {
-    const first = this.ends[this.rows];
-    if (first + cells.length > MOST_CELLS) throw tooManyCells(this.file);
-    this.bounds = grown(this.bounds, 2 * (first + cells.length));
-    this.lines = grown(this.lines, this.rows + 1);
-    this.ends = grown(this.ends, this.rows + 2);
-    let position = start;
-    for (let i = 0; i < cells.length; i++) {
-      if (cells[i].includes('"')) this.unescaped.set(first + i, cells[i]);
-      else {
-        position = this.source.indexOf(cells[i], position);
-        this.bounds[2 * (first + i)] = position;
-        position += cells[i].length;
-        this.bounds[2 * (first + i) + 1] = position;
-      }
-    }
-    this.lines[this.rows] = line;
-    this.ends[++this.rows] = first + cells.length;
+    private readonly delimiter: string,
+    width: number,
+    /** What the file calls a line. */
+    private readonly unit: string,
+  ) {
+    this.code = delimiter.charCodeAt(0);
+    this.bounds = new Uint32Array(width + 1);
+    this.hasEscapes = source.includes(ESCAPED_DELIMITER);
   }
 
-  width(row: number): number {
-    return this.ends[row + 1] - this.ends[row];
+  /** Visits each line that has a filled cell, with its number of cells and the number up to the last filled one. */
+  eachLine(visit: (start: number, line: number, width: number, filled: number) => void): void {
+    const { source, code: delimiter } = this;
+    for (let start = 0, line = 1; start < source.length; line++) {
+      const next = source.indexOf("\n", start) + 1 || source.length + 1;
+      let [width, filled] = [1, 0];
+      for (let at = start; at < next - 1; at++) {
+        const code = source.charCodeAt(at);
+        if (code === delimiter) width++;
+        else if (code > SPACE) filled = width;
+      }
+      if (filled > 0) visit(start, line, width, filled);
+      start = next;
+    }
+  }
+
+  add(start: number, line: number): void {
+    if (this.rows === this.starts.length) {
+      const larger = new Uint32Array(2 * this.rows);
+      larger.set(this.starts);
+      this.starts = larger;
+    }
+    const last = this.jumps[this.jumps.length - 1];
+    if (!last || last.line + this.rows - last.row !== line) this.jumps.push({ row: this.rows, line });
+    this.starts[this.rows++] = start;
+  }
+
+  clear(): void {
+    [this.rows, this.jumps.length, this.current] = [0, 0, -1];
   }
 
   text(row: number, column: number): string {
-    const cell = this.ends[row] + column;
-    return this.source.slice(this.bounds[2 * cell], this.bounds[2 * cell + 1]) || (this.unescaped.get(cell) ?? "");
+    this.find(row, column);
+    const cell = this.source.slice(this.bounds[column], this.bounds[column + 1] - 1).trim();
+    return this.hasEscapes ? cell.replaceAll(ESCAPED_DELIMITER, this.delimiter) : cell;
   }
 
   /** A short decimal, read in place. Its digits and its power of ten are exact, so their quotient is rightly rounded. */
   plainNumber(row: number, column: number): number | undefined {
-    const cell = this.ends[row] + column;
-    const start = this.bounds[2 * cell];
-    const end = this.bounds[2 * cell + 1];
+    this.find(row, column);
+    const start = this.bounds[column];
+    let end = this.bounds[column + 1] - 1;
+    if (this.source.charCodeAt(end - 1) <= SPACE) end--;
     const sign = this.source.charCodeAt(start) === MINUS ? -1 : 1;
     let digits = 0;
     let power = 0;
@@ -82,15 +95,25 @@ export class TextCells implements Cells {
     return count === 0 || (power === 1000 && count < 7) ? undefined : (sign * digits) / (power || 1);
   }
 
-  row(row: number): string[] {
-    return Array.from({ length: this.width(row) }, (_, column) => this.text(row, column));
-  }
-
-  line(row: number): number {
-    return this.lines[row];
-  }
-
   place(row: number): string {
-    return `line ${this.lines[row]}`;
+    const jump = this.jumps.findLast((each) => each.row <= row) as { row: number; line: number };
+    return `${this.unit} ${jump.line + row - jump.row}`;
+  }
+
+  private find(row: number, column: number): void {
+    const { source, bounds, code: delimiter } = this;
+    if (row !== this.current) {
+      this.current = row;
+      this.found = 0;
+      bounds[0] = this.starts[row];
+    }
+    for (; this.found <= column; this.found++) {
+      let at = bounds[this.found];
+      for (; at < source.length; at++) {
+        const code = source.charCodeAt(at);
+        if (code === delimiter || code === NEWLINE) break;
+      }
+      bounds[this.found + 1] = at + 1;
+    }
   }
 }

@@ -1,4 +1,6 @@
+import { isAscii } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { getSystemErrorMap } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { InputError } from "../errors.ts";
@@ -20,12 +22,22 @@ export function readBytes(file: string, mebibytes: number): Buffer {
   }
 }
 
-export function decode(bytes: Uint8Array, file: string): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new InputError(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  }
+/** What Excel and Notepad save. */
+const ENCODINGS = { includeEncodings: ["utf-8", "utf-16", "cp1252"], maxBytes: 2 ** 30 };
+
+export function decode(bytes: Buffer, file: string): string {
+  // The libraries take longer to load than a small study takes to read.
+  if (isAscii(bytes)) return bytes.toString("latin1");
+  const require = createRequire(import.meta.url);
+  const { chardet }: typeof import("jschardet") = require("jschardet");
+  const iconv: typeof import("iconv-lite") = require("iconv-lite");
+  const text = iconv.decode(bytes, chardet.detect(bytes, ENCODINGS).encoding ?? "utf-8");
+  if (text.includes("\ufffd") && !bytes.includes("\ufffd"))
+    throw new InputError(`${file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.`);
+  return text;
 }
+
+/** Text that is copied from a chat or a README comes with its code fence. The lines keep their numbers. */
+export const unfenced = (text: string): string => (/^\s*```/.test(text) ? text.replace(/^```[\w-]*\s*?$/gm, "") : text);
 
 export const readText = (file: string, mebibytes: number): string => decode(readBytes(file, mebibytes), file);

@@ -1,5 +1,7 @@
 import { counted, InputError, SettingError } from "../errors.ts";
-import { type DataTable, parseNumber } from "./table.ts";
+import { mayBeSummary, summariesAmong, summaryNote } from "./summary-rows.ts";
+import type { DataTable } from "./table.ts";
+import { layoutOf, type Timed } from "./wide-layout.ts";
 
 export interface TrajectoryColumns {
   subject?: string;
@@ -28,10 +30,10 @@ const TIME_TOLERANCE = 0.02;
 /** One subject's cells, in order of time. */
 interface Series {
   id: string;
-  cells: { row: number; column: number; time: number }[];
+  cells: { row: number; column: number; time: number; value: number }[];
 }
 
-/** Reads a wide file (a column for each time) or, where `time` is named, a long one. */
+/** Reads a wide file (a column or a row for each time) or, where `time` is named, a long one. */
 export function readTrajectories(table: DataTable, columns: TrajectoryColumns): Trajectories {
   const paths: Path[] = [];
   const short: string[] = [];
@@ -40,8 +42,7 @@ export function readTrajectories(table: DataTable, columns: TrajectoryColumns): 
     ? longSeries(table, columns)
     : wideSeries(table, columns)) {
     const [times, values]: number[][] = [[], []];
-    for (const { row, column, time } of cells) {
-      const value = table.number(row, column);
+    for (const { row, column, time, value } of cells) {
       if (Number.isNaN(value)) continue;
       if (time === times.at(-1)) table.fail(row, column, `subject ${id} has two values at time ${time}.`);
       if (time < 0 && columns.start !== undefined)
@@ -84,25 +85,51 @@ function commonStep(paths: Path[]): number | undefined {
   return paths.every(({ times }) => times.length === length && times.every(isOnGrid)) ? step : undefined;
 }
 
-function* wideSeries(table: DataTable, { subject }: TrajectoryColumns): Generator<Series> {
-  const labelled = table.header.map((name, column) => ({ column, time: parseNumber(name) }));
-  const times = labelled.filter(({ time }) => !Number.isNaN(time));
-  if (times.length === 0) {
-    const advice = "For a long file name its columns, as in data: { subject: id, time: t, response: x }.";
-    throw new SettingError(["data"], `No column of ${table.file} is headed by a time. ${advice}`);
-  }
-  const ids = subject ? table.column(subject, ["data", "subject"]) : labelled[times[0].column - 1]?.column;
-  times.sort((a, b) => a.time - b.time);
+function wideSeries(table: DataTable, { subject }: TrajectoryColumns): Iterable<Series> {
+  const layout = layoutOf(table, subject);
+  return "timesDown" in layout ? columnSeries(table, layout.timesDown) : rowSeries(table, layout.times, layout.ids);
+}
+
+/** The places of the labels that name subjects. */
+function subjectsAmong(labels: string[], table: DataTable): number[] {
+  const summaries = summariesAmong(labels);
+  if (summaries.size > 0) table.note(summaryNote(summaries, table.file));
+  return [...labels.keys()].filter((place) => !summaries.has(labels[place]));
+}
+
+function* rowSeries(table: DataTable, times: Timed, ids?: number): Generator<Series> {
+  const labels = Array.from({ length: table.rows }, (_, row) =>
+    ids === undefined ? `${row + 1}` : table.text(row, ids),
+  );
   const seen = new Map<string, number>();
-  for (let row = 0; row < table.rows; row++) {
-    const id = ids === undefined ? `${row + 1}` : table.text(row, ids);
+  for (const row of subjectsAmong(labels, table)) {
+    const id = labels[row];
     const earlier = seen.get(id);
     if (earlier !== undefined)
       table.fail(row, ids, `subject ${id} already has a path, on ${table.cells.place(earlier)}.`);
     if (id === "") table.fail(row, ids, "the subject is missing.");
     seen.set(id, row);
-    yield { id, cells: times.map(({ column, time }) => ({ row, column, time })) };
+    yield { id, cells: times.map(({ column, time }) => ({ row, column, time, value: table.number(row, column) })) };
   }
+}
+
+function* columnSeries(table: DataTable, timesDown: number): Generator<Series> {
+  const columns = subjectsAmong(table.header.slice(timesDown + 1), table).map((place) => timesDown + 1 + place);
+  // A text file is quick to read by rows only.
+  const rows = Array.from({ length: table.rows }, (_, row) => row)
+    .filter((row) => !mayBeSummary(table.text(row, timesDown)))
+    .map((row) => ({
+      row,
+      time: table.number(row, timesDown),
+      values: Float64Array.from(columns, (column) => table.number(row, column)),
+    }))
+    .sort((a, b) => a.time - b.time);
+  table.note(`The times of ${table.file} run down its first column, so each other column was read as a subject.`);
+  for (const [i, column] of columns.entries())
+    yield {
+      id: table.header[column],
+      cells: rows.map(({ row, time, values }) => ({ row, column, time, value: values[i] })),
+    };
 }
 
 function* longSeries(table: DataTable, columns: TrajectoryColumns): Generator<Series> {
@@ -112,7 +139,12 @@ function* longSeries(table: DataTable, columns: TrajectoryColumns): Generator<Se
     return table.column(name, ["data", key]);
   });
   for (const [id, rows] of table.groupBy(ids)) {
-    const cells = rows.map((row) => ({ row, column, time: table.number(row, times) }));
+    const cells = rows.map((row) => ({
+      row,
+      column,
+      time: table.number(row, times),
+      value: table.number(row, column),
+    }));
     const untimed = cells.find(({ time }) => Number.isNaN(time));
     if (untimed) table.fail(untimed.row, times, `subject ${id} has a row without a time.`);
     yield { id, cells: cells.sort((a, b) => a.time - b.time) };

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join, parse } from "node:path";
 import * as z from "zod";
 import { readTable } from "../data/read.ts";
 import type { DataTable } from "../data/table.ts";
-import { readText } from "../data/text-file.ts";
+import { readText, unfenced } from "../data/text-file.ts";
 import { InputError, SettingError } from "../errors.ts";
 import type { Common, Family, Plan } from "../methods/family.ts";
 import { MODEL_FAMILIES } from "../methods/registry.ts";
@@ -57,7 +57,7 @@ export const readStudyText = (file: string): string => readText(file, LARGEST_ST
 /** `file` names the text in messages, and is what its paths are relative to. */
 export function parseStudy(source: string, file: string, overrides: Overrides = {}): Study {
   // Text copied from a web page has no-break spaces, which look like the spaces that YAML needs.
-  const document = new StudyDocument(file, source.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "));
+  const document = new StudyDocument(file, unfenced(source.replace(/\r\n?/g, "\n")).replaceAll("\u00a0", " "));
   try {
     return studyOf(document.settings, file, overrides);
   } catch (error) {
@@ -85,18 +85,22 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
   const limit = new SizeLimit(sweep);
 
   const locate = (named: string): string => (isAbsolute(named) ? named : join(overrides.base ?? dirname(file), named));
+  const tableOf = (data: string, sheet?: string | number): DataTable => {
+    const key = JSON.stringify([data, sheet]);
+    if (!tables.has(key)) tables.set(key, readData(data, sheet, overrides.data === undefined));
+    return tables.get(key) as DataTable;
+  };
   const scenarioAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
       design?: object;
-      data?: { file?: string; resample?: string };
+      data?: { file?: string; sheet?: string | number; resample?: string };
     };
     const own = settings.data?.file;
     if (own !== undefined && settings.design) {
       throw new SettingError(["data", "file"], "A study has either a design to simulate or a data file, not both.");
     }
     const data = overrides.data ?? (own && locate(own));
-    if (data !== undefined && !tables.has(data)) tables.set(data, readData(data, overrides.data === undefined));
-    const table = data === undefined ? undefined : tables.get(data);
+    const table = data === undefined ? undefined : tableOf(data, settings.data?.sheet);
     const isRandom = data === undefined || (settings.data?.resample ?? "none") !== "none";
     const replicates =
       overrides.replicates ?? settings.replicates ?? (until ? USUAL_CAP : isRandom ? USUAL_REPLICATES : 1);
@@ -134,7 +138,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     scenarios,
     until: until && { ...until, test: tests[until.term] },
     tests,
-    inputs: [...tables.keys(), ...digests.keys()],
+    inputs: [...[...tables.values()].map(({ file }) => file), ...digests.keys()],
   };
 }
 
@@ -151,9 +155,9 @@ function familyOf(written: Record<string, unknown>): Family {
   throw new SettingError(["model", "type"], `model.type: ${unknownValue(type, [...MODEL_FAMILIES.keys()])}`);
 }
 
-function readData(file: string, isNamedInStudy: boolean): DataTable {
+function readData(file: string, sheet: string | number | undefined, isNamedInStudy: boolean): DataTable {
   try {
-    return readTable(file);
+    return readTable(file, sheet);
   } catch (error) {
     throw error instanceof InputError && isNamedInStudy ? new SettingError(["data", "file"], error.message) : error;
   }

@@ -51,7 +51,7 @@ const SMALL = tableToIPC(
 
 test("a date or an infinity is no number, and the message has its row and column", () => {
   const table = readTable(writeFile("data.arrow", SMALL));
-  expect(() => table.number(0, 1)).toThrow(/row 1, column "day": "(Timestamp|Date).*" is not a number/);
+  expect(() => table.number(0, 1)).toThrow(/row 1, column "day": "1970-01-01 00:00:00" is not a number/);
   expect(() => table.number(1, 2)).toThrow(/row 2, column "y": "Infinity" is not a number/);
 });
 

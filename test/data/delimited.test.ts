@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTable } from "../../src/data/delimited.ts";
 import { readTable } from "../../src/data/read.ts";
-import { readText } from "../../src/data/text-file.ts";
+import { decode, readText } from "../../src/data/text-file.ts";
 import { readTrajectories } from "../../src/data/trajectories.ts";
 import { InputError } from "../../src/errors.ts";
 import { writeFile } from "../support/studies.ts";
@@ -28,6 +28,7 @@ test.each([
   ["clean", CLEAN],
   ["a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
   ["semicolons and decimal commas", CLEAN.replaceAll(",", ";").replaceAll(".", ",")],
+  ["a code fence", `\`\`\`csv\n${CLEAN}\`\`\`\n`],
   ["tabs", CLEAN.replaceAll(",", "\t")],
   ["R's write.table", '"id" "soil.nitrogen" "y"\n"1" "a" 70 6.75\n"2" "a" 70 NA\n"3" "b" 1.5 -0.8\n'],
   ["R's write.csv", '"","id","soil.nitrogen","y"\n"1","a",70,6.75\n"2","a",70,NA\n"3","b",1.5,-0.8\n'],
@@ -48,6 +49,55 @@ test("an accent is one letter, however it was typed", () => {
   expect([...parseTable("id,y\n\u00e9,1\ne\u0301,2\n", "f").groupBy(0)]).toEqual([["é", [0, 1]]]);
 });
 
+test("any Western text reads alike in UTF-8, UTF-16 and Windows-1252", () => {
+  const word = fc
+    .array(fc.constantFrom(..."aZéüßøñçµ°€–œ"), { minLength: 1, maxLength: 6 })
+    .map((letters) => `x${letters.join("x")}x`);
+  const windows = (text) =>
+    Buffer.from(
+      text.replace(/[€–œ]/g, (sign) => ({ "€": "\x80", "–": "\x96", œ: "\x9c" })[sign]),
+      "latin1",
+    );
+  const property = fc.property(word, fc.constantFrom(1, 30_000), (label, rows) => {
+    const text = `id,y\n${"a,1\n".repeat(rows)}${label},2\n`;
+    const wide = Buffer.from(`\uFEFF${text}`, "utf16le");
+    for (const bytes of [Buffer.from(text), windows(text), wide, Buffer.from(wide).swap16()])
+      expect(decode(bytes, "f").slice(-20)).toBe(text.slice(-20));
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test.each(["de-DE", "en-US", "fr-FR", "de-CH"])("numbers with the thousands of %s read back", (locale) => {
+  const amounts = fc.array(fc.tuple(fc.integer({ min: -2e6, max: 2e6 }), fc.integer({ min: 1, max: 2e6 })), {
+    minLength: 1,
+  });
+  const spell = (value, digits) => value.toLocaleString(locale, { minimumFractionDigits: digits });
+  const property = fc.property(amounts, fc.constantFrom(";", "\t", ","), (rows, delimiter) => {
+    const lines = rows.map(([whole, cents]) => `"${spell(whole, 0)}"${delimiter}"${spell(cents / 100, 2)}"`);
+    const table = parseTable([`a${delimiter}b`, ...lines].join("\n"), "f");
+    expect(rows.map((_, row) => [table.number(row, 0), table.number(row, 1)])).toEqual(
+      rows.map(([whole, cents]) => [whole, cents / 100]),
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test.each(["a;b\n1.000;1\n2.000;2", "a;b\n1.000;1\n2,5;2", "a\tb\n1,000\t1\n2,000\t2"])(
+  "%j does not show what its mark is",
+  (text) => {
+    expect(() => parseTable(text, "f").number(0, 0)).toThrow(/line 2, column "a": .* may have a thousands separator/);
+  },
+);
+
+test("a first row that has few numbers is not taken for units", () => {
+  for (const first of ["a,8:00,BLQ", "b,0,BLQ", "b,2021-03-02,<0.5"])
+    expect(parseTable(`id,t,y\n${first}\na,1,2\na,2,3`, "f").rows).toBe(3);
+});
+
+test("a last row is no total where other rows have that label", () => {
+  expect(parseTable("drug,y\nfree,1\ntotal,2\nfree,3\ntotal,4", "f").rows).toBe(4);
+});
+
 test("gzip", () => {
   expect(contentOf(readTable(writeFile("data.csv.gz", gzipSync(CLEAN))))).toEqual(EXPECTED);
 });
@@ -57,8 +107,8 @@ test.each([
   ["an unquoted decimal comma", CLEAN.replace("6.75", "6,75"), /line 2: this row has 4 cells/],
   [
     "a thousands separator",
-    CLEAN.replace("6.75", '"1,234"'),
-    /line 2, column "y": "1,234" may have a thousands separator/,
+    CLEAN.replace("70", '"1,234"'),
+    /line 2, column "soil nitrogen": "1,234" may have a thousands separator/,
   ],
   ["an unclosed quote", CLEAN.replace("b", '"b'), /line 4: a quoted cell is not closed/],
   [
@@ -67,7 +117,7 @@ test.each([
     /line 5, column "soil nitrogen": "x" is not/,
   ],
   ["two columns of one name", CLEAN.replace("soil nitrogen", "y"), /no column "soil.nitrogen"/],
-  ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), /not UTF-8 text/],
+  ["a picture", Buffer.from("89504e470d0a1a0a0000000d49484452", "hex"), /is not text in UTF-8, UTF-16 or Windows-1252/],
   ["no rows", "", /has no table/],
 ])("%s is refused with its place", (_, text, message) => {
   expect(() => contentOf(readTable(writeFile("data.csv", text)))).toThrow(message);
@@ -108,7 +158,8 @@ test("any text is a table with full rows, or an input error", () => {
     (pieces) => {
       try {
         const { header, rows, cells } = parseTable(pieces.join(""), "f");
-        for (let row = 0; row < rows; row++) expect(cells.width(row)).toBeGreaterThanOrEqual(header.length);
+        for (let row = 0; row < rows; row++)
+          expect(header.map((_, column) => cells.text(row, column)).join()).not.toContain("\n");
       } catch (error) {
         expect(error).toBeInstanceOf(InputError);
       }

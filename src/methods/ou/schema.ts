@@ -57,6 +57,7 @@ export const ouShape = {
   data: z
     .strictObject({
       file: z.string().optional(),
+      sheet: z.union([z.int().min(1), z.string().min(1)]).optional(),
       start: number.optional(),
       subject: text.optional(),
       time: text.optional(),

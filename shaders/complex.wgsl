@@ -9,7 +9,10 @@ fn times(a: vec2f, b: vec2f) -> vec2f {
 // exp(i angle), with an absolute error under 3e-7 + 1e-7 |angle|. WGSL promises its own sin and cos only to 2^-11,
 // and only on [-pi, pi].
 fn phasor(angle: f32) -> vec2f {
-  let half_turns = angle * (1.0 / PI);
+  return phasor_of_half_turns(angle * (1.0 / PI));
+}
+
+fn phasor_of_half_turns(half_turns: f32) -> vec2f {
   let nearest = round(half_turns);
   let r = half_turns - nearest;
   let r2 = r * r;

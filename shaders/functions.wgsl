@@ -1,5 +1,16 @@
 // The functions of users' formulas that WGSL lacks, or does not define everywhere that R does.
-// Uses complex.wgsl
+// Uses wide.wgsl, finite.wgsl
+
+const SMALLEST_NORMAL = 1.17549435e-38;
+
+// WGSL's log has an absolute error near 1, and no promised value where x is subnormal or infinite.
+fn logarithm(x: f32) -> f32 {
+  let is_subnormal = x < SMALLEST_NORMAL;
+  let far = log(select(x, f32(bitcast<i32>(x)), is_subnormal)) - select(0.0, 103.27893, is_subnormal);
+  let d = x - 1.0;
+  let near = d * (1.0 + d * (-0.5 + d * (1.0 / 3.0 + d * (-0.25 + d * 0.2))));
+  return select(x, select(far, near, abs(d) < 0.04), is_finite(x));
+}
 
 // 0^y is 0 for y > 0, as the Hill equation needs at a dose of 0. A negative x is allowed where y is whole.
 fn power(x: f32, y: f32) -> f32 {
@@ -9,16 +20,23 @@ fn power(x: f32, y: f32) -> f32 {
 
 // These two let derivatives take their limits at 0, where they are multiplied by 0.
 fn log_or_zero(x: f32) -> f32 {
-  return log(select(1.0, x, x > 1e-37));
+  return logarithm(select(1.0, x, x > 0.0));
 }
 
 fn reciprocal_or_zero(x: f32) -> f32 {
-  return select(0.0, 1.0 / select(1.0, x, x != 0.0), x != 0.0);
+  let is_normal = abs(x) >= SMALLEST_NORMAL;
+  return select(0.0, 1.0 / select(1.0, x, is_normal), is_normal);
 }
 
 fn expit(x: f32) -> f32 {
   let small = exp(-abs(x));
   return select(small, 1.0, x > 0.0) / (1.0 + small);
+}
+
+// expit(x) - expit(-x), which would cancel near 0.
+fn tanh_of_half(x: f32) -> f32 {
+  let x2 = x * x;
+  return select(2.0 * expit(x) - 1.0, x * (0.5 + x2 * (-1.0 / 24.0 + x2 * (1.0 / 240.0 - x2 * (17.0 / 40320.0)))), x2 < 0.16);
 }
 
 // P(Z > |x|) exp(x^2 / 2) for a standard normal Z, from the Chebyshev fit to erfc of Press and others (1992), whose

@@ -6,9 +6,9 @@ const Y = ROW_COLUMNS;
 const KIND = Y + 1u;
 // 1 where the response is known only to lie below Y, and -1 above.
 const CENSORING = Y + 2u;
-// Since the subject's first row or its last reset, which keeps small gaps exact, and as the data have it.
-const TIME = Y + 3u;
-const CLOCK = Y + 4u;
+// The time as the data have it, and what float32 leaves of that.
+const CLOCK = Y + 3u;
+const CLOCK_REST = Y + 4u;
 // 1 where the states start afresh.
 const RESETS = Y + 5u;
 // A dose, and the state that it enters, from 0.
@@ -17,7 +17,8 @@ const TARGET = Y + 7u;
 // An infusion has a rate or a duration. A negative rate says that the model gives one.
 const RATE = Y + 8u;
 const DURATION = Y + 9u;
-// At steady state, the time between the doses that came before. Otherwise 0.
+// At steady state, the time between the doses that came before. Otherwise 0. Without RESETS, the steady state adds to
+// what is there. Without AMOUNT, it is that of a constant infusion at RATE.
 const INTERVAL = Y + 10u;
 // The row of the dose that this one repeats, or else its own.
 const RECORD = Y + 11u;
@@ -26,6 +27,10 @@ alias Row = array<f32, RECORD + 1u>;
 
 // Without a stored KIND, every row is an observation of the one response.
 const HAS_KINDS = ROW_LENGTH > KIND;
+
+fn clock_of(row: Row) -> vec2f {
+  return vec2f(row[CLOCK], row[CLOCK_REST]);
+}
 
 fn is_response(row: Row, response: u32) -> bool {
   return RESPONSES == 1u || row[KIND] == f32(response + 1u);

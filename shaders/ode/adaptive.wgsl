@@ -1,17 +1,5 @@
-// Dormand and Prince's (1980) Runge-Kutta pair of orders 5 and 4, on the states and their sensitivities together.
-// Uses ode/state.wgsl
-
-const STAGE_TIMES = array(0.2, 0.3, 0.8, 8.0 / 9.0, 1.0, 1.0);
-const STAGE_WEIGHTS = array(
-  array(0.2, 0.0, 0.0, 0.0, 0.0, 0.0),
-  array(3.0 / 40.0, 9.0 / 40.0, 0.0, 0.0, 0.0, 0.0),
-  array(44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0, 0.0, 0.0, 0.0),
-  array(19372.0 / 6561.0, -25360.0 / 2187.0, 64448.0 / 6561.0, -212.0 / 729.0, 0.0, 0.0),
-  array(9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0, 0.0),
-  array(35.0 / 384.0, 0.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0),
-);
-// The fifth order's weights less the fourth's.
-const ERROR_STAGE_WEIGHTS = array(71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1920.0, -17253.0 / 339200.0, 22.0 / 525.0, -1.0 / 40.0);
+// Chooses the steps of any ODEs, for the states and their sensitivities together.
+// Uses ode/explicit.wgsl, ode/implicit.wgsl, ode/switches.wgsl
 
 // Sensitivities may err this many times as much as states.
 const SLACK = 4.0;
@@ -21,6 +9,8 @@ const STEP_FLOOR = 1e-5;
 const CYCLE_FLOOR = 1e-3;
 // The error share of a step that has no value.
 const FAILED = 1e30;
+// Stiffness is looked for only after so many steps.
+const PATIENCE = 64u;
 
 // The sizes below which errors are taken as absolute. They come from the solution itself, since units are unknown.
 fn floors_of(course: ptr<function, Course>, of_peak: f32) -> array<f32, N> {
@@ -52,37 +42,66 @@ fn error_share(course: ptr<function, Course>, y: State, error: State, of_peak: f
   return select(FAILED, min(share * (1.0 / TOLERANCE), 1e20), is_finite(share + total));
 }
 
-fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u32) {
-  let span = end - (*course).time;
+// Solves from stop to stop.
+fn solve_until(course: ptr<function, Course>, end: Wide, span: f32, inflow: State, orders: u32) {
+  var piece = Piece(span, false, end, end);
+  var stops = 0u;
+  loop {
+    if (TIME_SWITCHES > 0u) { piece = next_piece(course, end); }
+    solve_piece(course, piece.span, inflow, orders);
+    if (TIME_SWITCHES == 0u || !piece.ends_at_switch || !(*course).solved) { break; }
+    cross_time_switch(course, piece, orders);
+    stops++;
+    (*course).solved &= stops < 10u * MOST_STEPS;
+  }
+}
+
+fn solve_piece(course: ptr<function, Course>, span: f32, inflow: State, orders: u32) {
   var defined = true;
-  var slopes = array<State, 7>();
-  slopes[0] = slope_at(course, (*course).time, (*course).state, inflow, &defined, orders);
+  var slope = slope_at(course, (*course).clock, (*course).state, inflow, &defined, orders);
   var done = select(span, 0.0, defined & (*course).solved);
   var steps = 0u;
+  var is_stiff = false;
+  // The states throw a switch within this time, which is halved until the switch is found.
+  var doubt = LARGEST;
   while ((done < span) & (steps < MOST_STEPS)) {
-    let is_last = 1.05 * (*course).step >= span - done;
-    let h = select((*course).step, span - done, is_last);
-    var y = State();
-    var is_inside = true;
-    for (var s = 0u; s < 6u; s++) {
-      var rise = State();
-      for (var k = 0u; k <= s; k++) { rise = state_plus(rise, STAGE_WEIGHTS[s][k], slopes[k], orders); }
-      y = state_plus((*course).state, h, rise, orders);
-      slopes[s + 1u] = slope_at(course, (*course).time + (done + STAGE_TIMES[s] * h), y, inflow, &is_inside, orders);
+    // No step from a singular start has a small error beside a state that was empty, so a very short one passes.
+    let shortest = 2e-6 * min(span, done + 1e-3 * span);
+    let wanted = select((*course).step, min((*course).step, max(0.5 * doubt, shortest)), HAS_STATE_SWITCHES);
+    let is_last = 1.05 * wanted >= span - done;
+    let h = select(wanted, span - done, is_last);
+    let stride = Stride(done, h, span);
+
+    var trial = explicit_step(course, stride, slope, inflow, orders);
+    if (steps >= PATIENCE) {
+      let jacobian = jacobian_at(course, stride);
+      is_stiff |= h * fastest_decay(jacobian) > 0.8 && span - done > 0.8 * h * f32(MOST_STEPS - steps);
+      if (is_stiff) { trial = implicit_step(course, stride, jacobian, inflow, floors_of(course, TOLERANCE * STEP_FLOOR), orders); }
     }
-    var error = State();
-    for (var k = 0u; k < 7u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
+    var is_inside = trial.is_inside;
+    let last_slope = slope_at(course, clock_in(course, stride, 1.0), trial.y, inflow, &is_inside, orders);
+    let error = state_plus(State(), h, state_plus(trial.error, trial.last_weight, last_slope, orders), orders);
     // A stage that leaves a formula's domain is a sign of too long a step.
-    let share = select(FAILED, error_share(course, y, state_plus(State(), h, error, orders), STEP_FLOOR, orders), is_inside);
-    // No step across a switch in a formula has a small error beside a state that was empty, so a very short one passes.
-    let shortest = 2e-6 * span;
+    let share = select(FAILED, error_share(course, trial.y, error, STEP_FLOOR, orders), is_inside);
+    let is_shortest = h <= 1.05 * shortest;
+    let crossing = state_crossing(course, stride, slope, trial.y, last_slope);
+    let is_too_far = crossing.is_likely & !is_shortest & (share < FAILED);
+
     let next = max(h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0), shortest);
     // A step that was cut short to end the span says little about the next.
-    (*course).step = select(next, max(next, min((*course).step, 5.0 * h)), is_last & (share <= 0.3));
-    if ((share <= 1.0) | ((h <= shortest) & (share < FAILED))) {
-      (*course).state = y;
-      slopes[0] = slopes[6];
+    (*course).step = select(next, max(next, min((*course).step, 5.0 * h)), (is_last & (share <= 0.3)) | is_too_far);
+    if (is_too_far) {
+      doubt = h;
+    } else if ((share <= 1.0) | (is_shortest & (share < FAILED))) {
+      (*course).state = trial.y;
+      if (HAS_STATE_SWITCHES && orders > VALUE && crossing.is_sure) {
+        move_event(course, state_plus(last_slope, -1.0, slope, VALUE), crossing.time, orders);
+        slope = slope_at(course, clock_in(course, stride, 1.0), (*course).state, inflow, &defined, orders);
+      } else {
+        slope = last_slope;
+      }
       done = select(done + h, span, is_last);
+      doubt = select(doubt - h, LARGEST, crossing.is_sure | (doubt <= h));
     }
     steps++;
   }

@@ -7,6 +7,8 @@ struct Dose {
   lag: Dual,
   // 0 for a bolus.
   duration: Dual,
+  // 0 unless the record or the model gives it.
+  rate: Dual,
 }
 
 // Values of RATE: the model gives the rate, or the duration, or whichever it has.
@@ -20,29 +22,22 @@ fn dose_at(course: ptr<function, Course>, row: Row, orders: u32) -> Dose {
   var record = row;
   if (ROW_COLUMNS > 0u) { record = row_at((*course).first_row, u32(row[RECORD])); }
   // Its lag, bioavailability, duration and rate. The last two are 0 where the model has none.
-  let modelled = dosing_of((*course).x, (*course).subject, record, row[CLOCK], State(), &defined, orders);
+  let modelled = dosing_of((*course).x, (*course).subject, record, clock_of(row), State(), &defined, orders);
   var parts = array<Dual, 4>();
   for (var d = 0u; d < orders; d++) {
     for (var i = 0u; i < 4u; i++) { parts[i][d] = modelled[d][i]; }
   }
-  var dose = Dose(row[TARGET], dual_plus(Dual(), row[AMOUNT], parts[1]), parts[0], Dual());
+  var dose = Dose(row[TARGET], dual_plus(Dual(), row[AMOUNT], parts[1]), parts[0], Dual(), Dual());
   if (HAS_INFUSIONS) {
     // As in NONMEM, bioavailability shortens an infusion whose rate is given, and slows one whose duration is.
-    var rate = dual_constant(max(row[RATE], 0.0));
+    dose.rate = dual_constant(max(row[RATE], 0.0));
     dose.duration = dual_constant(row[DURATION]);
-    if (row[RATE] == MODELLED_RATE || row[RATE] == AS_MODELLED) { rate = parts[3]; }
+    if (row[RATE] == MODELLED_RATE || row[RATE] == AS_MODELLED) { dose.rate = parts[3]; }
     if (row[RATE] == MODELLED_DURATION || row[RATE] == AS_MODELLED) { dose.duration = parts[2]; }
-    if (rate[0] != 0.0) { dose.duration = dual_quotient(dose.amount, rate); }
+    if (dose.rate[0] != 0.0) { dose.duration = dual_quotient(dose.amount, dose.rate); }
   }
   (*course).solved &= defined & (dose.lag[0] >= 0.0) & (dose.duration[0] >= 0.0);
   return dose;
-}
-
-// When the slope jumps by `jump` at a time that depends on the parameters, the sensitivities jump too.
-fn move_event(course: ptr<function, Course>, jump: State, time: Dual, orders: u32) {
-  for (var d = 1u; d < orders; d++) {
-    for (var i = 0u; i < N; i++) { (*course).state[d][i] -= jump[0][i] * time[d]; }
-  }
 }
 
 fn give_bolus(course: ptr<function, Course>, dose: Dose, orders: u32) {
@@ -50,31 +45,42 @@ fn give_bolus(course: ptr<function, Course>, dose: Dose, orders: u32) {
   add_to_state(&(*course).state, dose.index, dose.amount, orders);
   if (HAS_LAGS && orders > VALUE) {
     var defined = true;
-    let earlier = slope_at(course, (*course).time, before, State(), &defined, VALUE);
-    let later = slope_at(course, (*course).time, (*course).state, State(), &defined, VALUE);
+    (*course).modes = modes_at(course, (*course).clock);
+    let earlier = slope_at(course, (*course).clock, before, State(), &defined, VALUE);
+    let later = slope_at(course, (*course).clock, (*course).state, State(), &defined, VALUE);
     move_event(course, state_plus(later, -1.0, earlier, VALUE), dose.lag, orders);
   }
 }
 
-// What the doses do from the course's time until `until`, when the next one starts or ends.
+// A look at the doses, on the way from one row to the next. Times count from the start of that leg.
 struct Supply {
+  span: f32,
+  now: f32,
+  // What the doses do from now until the next one starts or ends.
   inflow: State,
   until: f32,
 }
 
-// Gives whatever part of a dose recorded at `recorded` has come due after `since`. Returns when the dose ends.
-fn deliver(course: ptr<function, Course>, dose: Dose, recorded: f32, since: f32, supply: ptr<function, Supply>, orders: u32) -> f32 {
-  let now = (*course).time;
-  let start = recorded + dose.lag[0];
-  let end = start + dose.duration[0];
+// When a dose reaches an age, given its ages at the two ends of the leg. The age at the end decides whether that is
+// in this leg, since the next starts from the very same number, and so rounding cannot repeat an event or lose it.
+fn time_at_age(age: f32, ages: vec2f, span: f32) -> f32 {
+  return select(LARGEST, min(age - ages.x, span), age <= ages.y);
+}
+
+// Gives whatever part of a dose has come due after `since`. Returns when the dose ends.
+fn deliver(course: ptr<function, Course>, dose: Dose, ages: vec2f, since: f32, supply: ptr<function, Supply>, orders: u32) -> f32 {
+  let now = (*supply).now;
+  let last_age = rounded(dose.lag[0] + dose.duration[0]);
+  let start = time_at_age(dose.lag[0], ages, (*supply).span);
+  let end = time_at_age(last_age, ages, (*supply).span);
   if (start > now) { (*supply).until = min((*supply).until, start); }
-  if (!HAS_INFUSIONS || end == start) {
+  if (!HAS_INFUSIONS || last_age == dose.lag[0]) {
     if (since < start && start <= now) { give_bolus(course, dose, orders); }
     return end;
   }
   // Dividing by the length as it was rounded makes the whole amount arrive.
   var length = dose.duration;
-  length[0] = end - start;
+  length[0] = last_age - dose.lag[0];
   var flow = State();
   add_to_state(&flow, dose.index, dual_quotient(dose.amount, length), orders);
   if (since < start && start <= now) { move_event(course, flow, dose.lag, orders); }

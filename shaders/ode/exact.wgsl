@@ -60,7 +60,7 @@ fn square(flow: ptr<function, Flow>, losses: ptr<function, array<f32, N>>, order
 // Scaling and squaring of Taylor's series (Moler and Van Loan 2003).
 fn flow_over(course: ptr<function, Course>, span: f32, inflow: State, losses: ptr<function, array<f32, N>>, orders: u32) -> Flow {
   var defined = true;
-  var system = coefficients_of((*course).x, (*course).subject, (*course).current, 0.0, State(), &defined, orders);
+  var system = coefficients_of((*course).x, (*course).subject, (*course).current, Wide(), State(), &defined, orders);
   var norm = 0.0;
   for (var i = 0u; i < N; i++) {
     var row_sum = 0.0;
@@ -98,9 +98,9 @@ fn mapped(flow: Flow, y: State, share: f32, orders: u32) -> State {
   return image;
 }
 
-fn solve_until(course: ptr<function, Course>, end: f32, inflow: State, orders: u32) {
+fn solve_until(course: ptr<function, Course>, end: Wide, span: f32, inflow: State, orders: u32) {
   var losses = array<f32, N>();
-  (*course).state = mapped(flow_over(course, end - (*course).time, inflow, &losses, orders), (*course).state, 1.0, orders);
+  (*course).state = mapped(flow_over(course, span, inflow, &losses, orders), (*course).state, 1.0, orders);
 }
 
 // Where the search for a steady state starts.

@@ -3,10 +3,23 @@
 //
 // A quantity is carried as its value at index 0 and its derivative with respect to parameter q at index q + 1. Every
 // function takes `orders`, which is VALUE or ORDERS, and touches no index past it.
-// src/methods/nlme/course-code.ts writes `initial_state`, `rates_of`, `coefficients_of`, `dosing_of` and `predict`.
+// src/methods/nlme/course-code.ts writes `predict`, `initial_state`, `dosing_of`, `rates_of`, `switches_of`, and
+// `coefficients_of` or `jacobian_of`.
 
 alias Dual = array<f32, ORDERS>;
 alias State = array<array<f32, N>, ORDERS>;
+
+// The switches in the rates: TIME_SWITCHES that follow from the time, and then those that follow from the states.
+alias Modes = array<f32, max(SWITCHES, 1u)>;
+alias Switches = array<Switch, max(SWITCHES, 1u)>;
+
+struct Switch {
+  // Changes where the switch is thrown.
+  mode: f32,
+  // A quantity that is 0 there, and its derivative in time. Both are 0 for a stop at which no rate jumps.
+  gap: Dual,
+  speed: f32,
+}
 
 // A subject's solution so far.
 struct Course {
@@ -15,8 +28,10 @@ struct Course {
   subject: SubjectColumns,
   first_row: u32,
   state: State,
-  time: f32,
-  // The row whose covariates hold now.
+  clock: Wide,
+  // Rates take the switches in time from here, so that a step which ends at one does not see its far side.
+  modes: Modes,
+  // The covariates that hold now, with the time of the row before.
   current: Row,
   // The first row whose dose is not yet all given.
   oldest: u32,
@@ -62,13 +77,35 @@ fn dual_quotient(a: Dual, b: Dual) -> Dual {
   return quotient;
 }
 
-// The time as formulas see it.
-fn clock_at(course: ptr<function, Course>, time: f32) -> f32 {
-  return (*course).current[CLOCK] + (time - (*course).current[TIME]);
+fn time_between(start: Wide, end: Wide) -> f32 {
+  return wide_difference(end, start).x;
+}
+
+// A column that holds the row's time, such as that of the last dose, stands for it to the last bit.
+fn beside_clock(value: f32, row: Row) -> Wide {
+  return select(wide(value), clock_of(row), value == row[CLOCK]);
 }
 
 // dy/dt, with infusions at the rates `inflow`.
-fn slope_at(course: ptr<function, Course>, time: f32, y: State, inflow: State, defined: ptr<function, bool>, orders: u32) -> State {
-  let rates = rates_of((*course).x, (*course).subject, (*course).current, clock_at(course, time), y, defined, orders);
+fn slope_at(course: ptr<function, Course>, clock: Wide, y: State, inflow: State, defined: ptr<function, bool>, orders: u32) -> State {
+  let rates = rates_of((*course).x, (*course).subject, (*course).current, clock, y, (*course).modes, defined, orders);
   return state_plus(rates, 1.0, inflow, orders);
+}
+
+fn switches_at(course: ptr<function, Course>, clock: Wide, y: State, slope: State) -> Switches {
+  return switches_of((*course).x, (*course).subject, (*course).current, clock, y, slope);
+}
+
+fn modes_at(course: ptr<function, Course>, clock: Wide) -> Modes {
+  let switches = switches_at(course, clock, State(), State());
+  var modes = Modes();
+  for (var s = 0u; s < TIME_SWITCHES; s++) { modes[s] = switches[s].mode; }
+  return modes;
+}
+
+// When the slope jumps by `jump` at a time that depends on the parameters, the sensitivities jump too.
+fn move_event(course: ptr<function, Course>, jump: State, time: Dual, orders: u32) {
+  for (var d = 1u; d < orders; d++) {
+    for (var i = 0u; i < N; i++) { (*course).state[d][i] -= jump[0][i] * time[d]; }
+  }
 }

@@ -28,11 +28,16 @@ const logIn =
     g.apply("*", g.apply("log", a), g.number(1 / Math.log(base)));
 const logit: Definition = (g, a) => g.apply("log", g.apply("/", a, g.apply("-", g.number(1), a)));
 
+const tanh: Definition = (g, a) => {
+  const twice = g.apply("+", a, a);
+  return g.apply("-", g.apply("expit", twice), g.apply("expit", g.apply("negate", twice)));
+};
+
 const power: Definition = (g, base, exponent) => {
   const n = exponent.operation === "number" ? exponent.value : Number.NaN;
   if (n === 0.5) return g.apply("sqrt", base);
   if (!Number.isInteger(n) || Math.abs(n) > LARGEST_MULTIPLIED_POWER) return g.apply("power", base, exponent);
-  if (n < 0) return g.apply("/", g.number(1), power(g, base, g.number(-n)));
+  if (n < 0) return power(g, g.apply("/", g.number(1), base), g.number(-n));
   if (n < 2) return n === 1 ? base : g.number(1);
   const half = power(g, base, g.number(Math.floor(n / 2)));
   return g.apply("*", g.apply("*", half, half), n % 2 === 1 ? base : g.number(1));
@@ -66,7 +71,7 @@ const FUNCTIONS: Record<string, Definition> = {
   qlogis: logit,
   plogis: unary("expit"),
   tan: (g, a) => g.apply("/", g.apply("sin", a), g.apply("cos", a)),
-  tanh: (g, a) => g.apply("-", g.apply("expit", g.apply("+", a, a)), g.apply("expit", g.apply("*", a, g.number(-2)))),
+  tanh,
   ifelse: (g, condition, yes, no) => g.apply("ifelse", condition, yes, no),
 };
 

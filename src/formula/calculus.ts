@@ -1,5 +1,14 @@
 import { type Graph, isLogical, isNumber, type Node, reachable } from "./graph.ts";
 
+const [SMALLEST_NORMAL, LARGEST] = [2 ** -126, 3e38];
+
+/** Whether it may be infinite at ordinary values, as `ED50 / dose` is at a dose of 0. */
+const mayOverflow = (root: Node): boolean =>
+  reachable([root]).some(
+    ({ operation, args: [a] }) =>
+      operation === "/" || operation === "power" || (operation === "exp" && a.operation !== "input"),
+  );
+
 /** The exact derivative of `root` with respect to an input. At a kink it is that of the branch taken. */
 export const derivative = (g: Graph, root: Node, input: Node): Node =>
   tangent(g, root, new Map([[input, g.number(1)]]));
@@ -9,6 +18,7 @@ export function tangent(g: Graph, root: Node, seeds: Map<Node, Node>): Node {
   const [zero, one] = [g.number(0), g.number(1)];
   const times = (...factors: Node[]): Node => factors.reduce((a, b) => g.apply("*", a, b));
   const over = (divisor: Node): Node => g.apply("reciprocal_or_zero", divisor);
+  const isUnder = (a: Node, size: number): Node => g.apply("<", g.apply("abs", a), g.number(size));
 
   const rule = (node: Node, [da, db, dc]: Node[]): Node => {
     const [a, b] = node.args;
@@ -20,10 +30,17 @@ export function tangent(g: Graph, root: Node, seeds: Map<Node, Node>): Node {
         return g.apply("negate", da);
       case "*":
         return g.apply("+", times(da, b), times(a, db));
-      case "/":
-        return times(g.apply("-", da, times(node, db)), over(b));
-      case "power":
-        return times(node, g.apply("+", times(b, over(a), da), times(g.apply("log_or_zero", g.apply("abs", a)), db)));
+      case "/": {
+        const slope = times(g.apply("-", da, times(node, db)), over(b));
+        if (isNumber(slope, 0) || !mayOverflow(b)) return slope;
+        // A quotient is flat where its divisor overflows.
+        return g.apply("ifelse", g.apply("|", isUnder(b, 1e18), isUnder(slope, LARGEST)), slope, zero);
+      }
+      case "power": {
+        const lowered = times(b, g.apply("power", a, g.apply("-", b, one)));
+        const inBase = g.apply("ifelse", isUnder(a, SMALLEST_NORMAL), g.apply("==", b, one), lowered);
+        return g.apply("+", times(inBase, da), times(node, g.apply("log_or_zero", g.apply("abs", a)), db));
+      }
       case "min":
         return g.apply("ifelse", g.apply("<", b, a), db, da);
       case "max":
@@ -43,7 +60,7 @@ export function tangent(g: Graph, root: Node, seeds: Map<Node, Node>): Node {
       case "cos":
         return times(g.apply("negate", g.apply("sin", a)), da);
       case "expit":
-        return times(node, g.apply("-", one, node), da);
+        return times(node, g.apply("expit", g.apply("negate", a)), da);
       case "pnorm":
         return times(g.number(1 / Math.sqrt(2 * Math.PI)), g.apply("exp", times(g.number(-0.5), a, a)), da);
       default:
@@ -65,7 +82,7 @@ export function domain(g: Graph, root: Node): Node {
   const both = (a: Node, b: Node): Node => (a === always || a === b ? b : b === always ? a : g.apply("&", a, b));
 
   const own = ({ operation, args: [a, b] }: Node): Node => {
-    if (operation === "log") return g.apply("<", g.number(1e-37), a);
+    if (operation === "log") return g.apply("<", zero, a);
     if (operation === "sqrt") return g.apply("<=", zero, a);
     if (operation !== "power") return always;
     const atZero = g.apply("&", g.apply("==", a, zero), g.apply("<=", zero, b));

@@ -1,52 +1,86 @@
 /** The WGSL that takes a subject from row to row: its prediction and, under ODEs, their formulas. */
 
 import { constants, floatLiteral } from "../../engine/shader.ts";
-import { asCondition, asNumber, emitNodes } from "../../formula/emit.ts";
-import type { Node } from "../../formula/graph.ts";
+import { asCondition, asNumber, emitNodes, type Spelling, statement } from "../../formula/emit.ts";
+import { isLogical, type Node } from "../../formula/graph.ts";
+import { wideSpelling } from "../../formula/wide.ts";
 import type { Dynamics } from "./dynamics.ts";
 import type { Frame } from "./frame.ts";
 import type { Model } from "./model.ts";
 
+/** What a formula under ODEs may read. */
+const MOMENT = "x: Parameters, subject: SubjectColumns, row: Row, clock: Wide, y: State";
+const TIME = "  let time = clock.x;\n";
+
 export function predictionCode({ structure }: Model, frame: Frame): string {
-  const { value, defined, gradient, dynamics } = structure;
+  const { value, defined, gradient, dynamics, graph } = structure;
   const moment = dynamics ? MOMENT : "x: Parameters, subject: SubjectColumns, row: Row";
+  const clock = dynamics ? TIME : frame.dosing ? `  let clock = clock_of(row);\n${TIME}` : "";
+  const spell = frame.dosing && spellingAtRows([value], graph.input("time"));
   return `${dynamics ? dynamicsCode(dynamics) : ""}
 fn predict(${moment}) -> Prediction {
-${frame.dosing && !dynamics ? "  let time = row[CLOCK];\n" : ""}${emitNodes([value, defined, ...gradient])}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
+${clock}${emitNodes([value, defined, ...gradient], spell)}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
 }
 `;
 }
-
-/** What a formula under ODEs may read. */
-const MOMENT = "x: Parameters, subject: SubjectColumns, row: Row, time: f32, y: State";
 
 /** The files that take a subject from row to row. */
 export const courseFiles = ({ structure: { dynamics } }: Model): string[] =>
   dynamics ? ["ode/course.wgsl", dynamics.isExact ? "ode/exact.wgsl" : "ode/adaptive.wgsl"] : ["nlme/direct.wgsl"];
 
+/** Columns and parameters are float32, so a row's time equals one of them only if it is rounded alike. */
+const spellingAtRows = (roots: Node[], time: Node): Spelling => wideSpelling(roots, time, () => undefined);
+
+const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
+
 function dynamicsCode(dynamics: Dynamics): string {
-  const { states, initial, rates, dosing, coefficients, tolerance, steps } = dynamics;
-  const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
-  const withSensitivities = (name: string, nodes: Node[], defined = dynamics.domainOf(nodes)): string => {
-    const tangents = dynamics.tangents(nodes);
+  const { states, initial, rates, dosing, coefficients, switches, time, tolerance, steps } = dynamics;
+  const allSwitches = [...switches.time, ...switches.state];
+  const roots = [...rates, ...allSwitches.flatMap(({ mode, gap }) => [mode, gap ?? mode])];
+  const betweenRows = wideSpelling(roots, time, (input) => {
+    if (dynamics.inputs.includes(input)) return undefined;
+    return dynamics.parameters.includes(input) ? `wide(${asNumber(input)})` : `beside_clock(${asNumber(input)}, row)`;
+  });
+  const withModes: Spelling = (node) => {
+    const s = switches.time.findIndex(({ mode, gap }) => gap && mode === node);
+    return s < 0 ? betweenRows(node) : statement(node, `modes[${s}]${isLogical(node) ? " != 0.0" : ""}`);
+  };
+
+  const withSensitivities = (name: string, nodes: Node[], spell?: Spelling, more = "", checked = nodes): string => {
+    const [defined, tangents] = [dynamics.domainOf(checked), dynamics.tangents(nodes)];
     const type = `array<array<f32, ${nodes.length}>, ORDERS>`;
     return `
-fn ${name}(${MOMENT}, defined: ptr<function, bool>, orders: u32) -> ${type} {
-${emitNodes([defined, ...nodes])}  *defined &= ${asCondition(defined)};
+fn ${name}(${MOMENT}${more}, defined: ptr<function, bool>, orders: u32) -> ${type} {
+${TIME}${emitNodes([defined, ...nodes], spell)}  *defined &= ${asCondition(defined)};
   var result = ${type}();
   result[0] = ${list(nodes)};
   if (orders > VALUE) {
-${emitNodes(tangents.flat())}${tangents.map((each, q) => `  result[${q + 1}] = ${list(each)};\n`).join("")}  }
+${emitNodes(tangents.flat(), spell)}${tangents.map((each, q) => `  result[${q + 1}] = ${list(each)};\n`).join("")}  }
   return result;
 }
 `;
   };
+  const described = allSwitches.map((each) => dynamics.describe(each));
   return [
-    constants({ N: states.length, MOST_STEPS: steps, ...dynamics.flags }),
+    constants({
+      ...{ N: states.length, MOST_STEPS: steps, SWITCHES: allSwitches.length, TIME_SWITCHES: switches.time.length },
+      ...dynamics.flags,
+    }),
     `const TOLERANCE = ${floatLiteral(tolerance)};\n`,
-    withSensitivities("initial_state", initial),
-    withSensitivities("rates_of", rates),
-    withSensitivities("dosing_of", dosing),
-    coefficients ? withSensitivities("coefficients_of", coefficients, dynamics.domainOf(rates)) : "",
+    withSensitivities("initial_state", initial, spellingAtRows(initial, time)),
+    withSensitivities("dosing_of", dosing, spellingAtRows(dosing, time)),
+    withSensitivities("rates_of", rates, withModes, ", modes: Modes"),
+    `
+fn switches_of(${MOMENT}, slope: State) -> Switches {
+${TIME}${emitNodes(described.flat(2), betweenRows)}  return Switches(${described.map(([mode, gap, speed]) => `Switch(${asNumber(mode)}, ${list(gap)}, ${asNumber(speed)})`).join(", ")});
+}
+`,
+    coefficients
+      ? withSensitivities("coefficients_of", coefficients, undefined, "", rates)
+      : `
+fn jacobian_of(${MOMENT}, modes: Modes) -> Square {
+${TIME}${emitNodes(dynamics.jacobian.flat(), withModes)}  return ${list(dynamics.jacobian.flat())};
+}
+`,
   ].join("");
 }

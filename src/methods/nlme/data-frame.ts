@@ -126,7 +126,10 @@ class DataFrame implements Frame {
     const values = this.subjects.map(({ id, rows, all, timeline }) => {
       const own = rowValues.subarray(first, first + rows.length);
       first += rows.length;
-      if (timeline) carryOver(own, this.outline.rules.interpolation === "nocb");
+      // A reset starts an occasion, whose own values come before those of any other.
+      const starts = timeline?.flatMap(({ resets }, j) => (resets ? [j] : []));
+      const occasions = starts ? [...starts.map((start, i) => own.subarray(start, starts[i + 1])), own] : [];
+      for (const values of occasions) carryOver(values, this.outline.rules.interpolation === "nocb");
       if (own.includes(Number.NaN)) {
         const gap = own.findIndex(Number.isNaN);
         // A covariate is often written on a subject's first row only.

@@ -55,16 +55,21 @@ export function subjectsIn(table: DataTable, ids: number, records: RecordColumns
   if (subjects.length > MOST_SUBJECTS)
     throw new InputError(`${table.file} has over ${counted(MOST_SUBJECTS, "subject")}.`);
 
+  const undosed = subjects.filter(({ timeline }) => !timeline?.some(({ dose }) => dose)).map(({ id }) => id);
   const notes = [
     left.missing > 0 && `Left out ${counted(left.missing, "row")} with no ${table.header[records.response]}.`,
     left.flagged > 0 &&
       `Left out of the likelihood: ${counted(left.flagged, "row")} that MDV or EVID marks as no observation.`,
     left.comments > 0 && `Left out ${counted(left.comments, "row")} marked C.`,
-    empty.length > 0 &&
-      `Left out ${counted(empty.length, "subject")} with no response: ${empty.slice(0, 10).join(", ")}${empty.length > 10 ? ", …" : "."}`,
+    empty.length > 0 && `Left out ${counted(empty.length, "subject")} with no response: ${firstFew(empty)}`,
+    undosed.length > 0 &&
+      undosed.length < subjects.length &&
+      `There is no dose for ${counted(undosed.length, "subject")}, though the others have one: ${firstFew(undosed)}`,
   ];
   return { subjects: canonicallyOrdered(subjects, table, y, ids), y, notes: notes.filter((note) => note !== false) };
 }
+
+const firstFew = (ids: string[]): string => `${ids.slice(0, 10).join(", ")}${ids.length > 10 ? ", …" : "."}`;
 
 /** Rows are sorted by time, unless a fall in time could be a fresh start: among resets or occasions, or from dose to dose. */
 function checkOrder(table: DataTable, id: string, entries: Entry[], { at }: RecordColumns): void {

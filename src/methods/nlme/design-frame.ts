@@ -42,11 +42,11 @@ export function designFrame(design: Design, outline: Outline, time = "time"): Fr
   const spell = (cell?: Cell): unknown => (typeof cell === "object" && "canonical" in cell ? cell.canonical : cell);
   const canonical = arms.map(({ subjects, cells }) => [subjects, names.map((name) => [name, spell(cells.get(name))])]);
   const frame = {
-    ...{ groups: arms, columns, fields, outline, names, timeName, notes: [] },
+    ...{ groups: arms, columns, fields, outline, names, timeName, notes: notesOn(design) },
     entries: hasOdes ? timelines.flat() : undefined,
     dosing: hasOdes ? dosingOf(timelines, false) : undefined,
     isCensored: hasLimits(outline.responses),
-    canonical: hasOdes ? [canonical, fields] : canonical,
+    canonical: hasOdes ? [canonical, canonicalFields(timelines)] : canonical,
     column: (name: string) => columns.get(name),
     subjectName: (subject: number) => `${subject + 1}`,
     place(subject: number, row: number): string {
@@ -62,6 +62,23 @@ export function designFrame(design: Design, outline: Outline, time = "time"): Fr
     );
   }
   return frame;
+}
+
+function notesOn(design: Design): string[] {
+  const doses = [design, ...Object.values(design.groups ?? {})].flatMap(({ doses }) => doses ?? []);
+  return doses.some(({ ii, addl, ss }) => ii > 0 && addl === undefined && ss === undefined)
+    ? ["A dose of the design has ii, and neither addl nor ss, so it is given once."]
+    : [];
+}
+
+function canonicalFields(timelines: Entry[][]): unknown {
+  const { record, kind, clock, resets, target, rate, duration, interval } = fieldsOf(timelines);
+  const time = timelines.flatMap((entries) => {
+    const origin = (entries.find(({ isImplied }) => !isImplied) as Entry).time;
+    return entries.map((entry) => entry.time - origin);
+  });
+  const amount = timelines.flat().map(({ dose }) => dose?.amt ?? 0);
+  return { record, kind, time, clock, resets, amount, target, rate, duration, interval };
 }
 
 function armsOf(design: Design, outline: Outline, timeName?: string, dvidName?: string): Arm[] {

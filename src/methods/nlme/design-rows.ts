@@ -30,28 +30,30 @@ export function entriesOf(listing: Listing, { states, responses, rules }: Outlin
     return observations;
   }
 
-  const doses = [listing.doses ?? []].flat().map(({ time, cmt: state = 1, dur = 0, ...rest }, i): Entry => {
-    const own = Array.isArray(listing.doses) ? [...dosesPath, i] : dosesPath;
-    const cmt = typeof state === "string" ? states.indexOf(state) + 1 : state;
-    if (!states[cmt - 1])
-      throw new SettingError([...own, "cmt"], `There is no state ${state}.${suggestion(`${state}`, states)}`);
-    const dose = { ...rest, cmt, dur, rate: rest.rate ?? (dur > 0 ? 0 : AS_MODELLED), ss: Number(rest.ss) };
-    const [key, problem] = faultOfDose(dose) ?? [];
-    if (problem) throw new SettingError([...own, key as string], problem[0].toUpperCase() + problem.slice(1));
-    // A dose has the covariates of the observation that comes before it, or after it, as the interpolation asks.
-    const near = observations.filter((each) =>
-      rules.interpolation === "nocb" ? each.time >= time : each.time <= time,
-    );
-    const [{ row }] = (near.length > 0 ? near : observations).toSorted(
-      (a, b) => Math.abs(a.time - time) - Math.abs(b.time - time),
-    );
-    return { row, time, kind: 0, resets: false, dose };
-  });
-  const steady = doses.filter(({ dose }) => dose?.ss).map(({ time }) => time);
+  const doses = [listing.doses ?? []]
+    .flat()
+    .map(({ time, cmt: state = 1, dur = 0, addl = 0, ss = 0, ...rest }, i): Entry => {
+      const own = Array.isArray(listing.doses) ? [...dosesPath, i] : dosesPath;
+      const cmt = typeof state === "string" ? states.indexOf(state) + 1 : state;
+      if (!states[cmt - 1])
+        throw new SettingError([...own, "cmt"], `There is no state ${state}.${suggestion(`${state}`, states)}`);
+      const dose = { ...rest, cmt, dur, addl, rate: rest.rate ?? (dur > 0 ? 0 : AS_MODELLED), ss: Number(ss) };
+      const [key, problem] = faultOfDose(dose) ?? [];
+      if (problem) throw new SettingError([...own, key as string], problem[0].toUpperCase() + problem.slice(1));
+      // A dose has the covariates of the observation that comes before it, or after it, as the interpolation asks.
+      const near = observations.filter((each) =>
+        rules.interpolation === "nocb" ? each.time >= time : each.time <= time,
+      );
+      const [{ row }] = (near.length > 0 ? near : observations).toSorted(
+        (a, b) => Math.abs(a.time - time) - Math.abs(b.time - time),
+      );
+      return { row, time, kind: 0, resets: false, dose };
+    });
+  const steady = doses.filter(({ dose }) => dose?.ss === 1).map(({ time }) => time);
   if (new Set(steady).size < steady.length)
     throw new SettingError(
       dosesPath,
-      "A dose at steady state clears what came before, so two at one time cannot be combined.",
+      "A dose at steady state clears what came before, so give the second of two at one time ss: 2.",
       "key",
     );
   const timeline = timelineOf([...doses, ...observations], rules);

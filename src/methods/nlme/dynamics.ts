@@ -5,6 +5,7 @@ import { build, type Names } from "../../formula/build.ts";
 import { derivative, domain, switches, tangent } from "../../formula/calculus.ts";
 import { type Graph, isNumber, type Node, reachable } from "../../formula/graph.ts";
 import { canonical, parseFormula } from "../../formula/parse.ts";
+import { type Switch, switchesIn } from "../../formula/switches.ts";
 import type { Frame } from "./frame.ts";
 import type { PathOf } from "./responses.ts";
 import type { ModelSettings } from "./schema.ts";
@@ -24,6 +25,12 @@ export class Dynamics {
   readonly dosing: Node[];
   /** Where the exact solver is used: the rows of [A b] in dy/dt = A y + b, to be evaluated at y = 0. */
   readonly coefficients?: Node[];
+  /** Each rate's derivative with respect to each state. */
+  readonly jacobian: Node[][];
+  readonly switches: Record<"time" | "state", Switch[]>;
+  /** The time and the states, as formulas read them. */
+  readonly time: Node;
+  readonly inputs: Node[];
   readonly tolerance: number;
   readonly steps: number;
   /** The constants of shaders/ode/. */
@@ -32,7 +39,6 @@ export class Dynamics {
   /** A form that seeds are derived from, so it must not change. */
   readonly canonical: unknown[] = [];
   private readonly graph: Graph;
-  private readonly inputs: Node[];
   private readonly lags: Node[];
 
   /** Undefined for a model with no states. */
@@ -61,7 +67,7 @@ export class Dynamics {
   private constructor(
     settings: ModelSettings,
     private readonly scope: Scope,
-    private readonly parameters: Node[],
+    readonly parameters: Node[],
     frame: Frame,
     dosing: Dosing,
     pathOf: PathOf,
@@ -70,6 +76,7 @@ export class Dynamics {
     const { odes = {}, initial = {}, doses = {}, solver = "auto", tolerance = 1e-4, steps = 1000 } = settings;
     [this.graph, this.states, this.tolerance, this.steps] = [graph, Object.keys(odes), tolerance, steps];
     const { states } = this;
+    this.time = graph.input("time");
     this.inputs = states.map((_, i) => graph.input(`y[0][${i}]`));
     for (const [key, named] of [
       ["initial", initial],
@@ -84,6 +91,8 @@ export class Dynamics {
         );
     }
     this.rates = states.map((name) => this.built(odes[name], [...pathOf("odes"), name]));
+    this.jacobian = this.rates.map((rate) => this.inputs.map((input) => derivative(graph, rate, input)));
+    this.switches = switchesIn(graph, this.rates, this.time, this.inputs);
     this.initial = states.map((name) => this.stateless(initial[name] ?? "0", [...pathOf("initial"), name]));
     const byState = Object.entries(DOSE_KEYS).map(([key, usual]) =>
       states.map((name) => this.stateless(doses[name]?.[key as "lag"] ?? `${usual}`, [...pathOf("doses"), name, key])),
@@ -118,16 +127,21 @@ export class Dynamics {
         pathOf("solver"),
         `The exact solver needs linear ODEs with constant coefficients, but ${obstacle}.`,
       );
+    if (dosing.addsSteadyStates && obstacle)
+      throw new SettingError(
+        pathOf("odes"),
+        `An SS of 2 adds steady states together, which needs linear ODEs with constant coefficients, but ${obstacle}. Give the doses with ADDL.`,
+        "key",
+      );
     if (solver !== "adaptive" && !obstacle)
-      this.coefficients = this.rates.flatMap((rate) => [
-        ...this.inputs.map((input) => derivative(graph, rate, input)),
-        rate,
-      ]);
+      this.coefficients = this.rates.flatMap((rate, i) => [...this.jacobian[i], rate]);
     this.flags = {
       IS_DOSED: states.map((_, i) => dosed.has(i)),
       HAS_LAGS: this.lags.some((lag) => !isNumber(lag, 0)),
       HAS_INFUSIONS: infused.some(Boolean),
       HAS_STEADY_STATE: dosing.hasSteadyState,
+      ADDS_STEADY_STATES: dosing.addsSteadyStates,
+      HAS_CONSTANT_INFUSIONS: dosing.hasConstantInfusions,
       CARRIES_BACKWARD: frame.outline.rules.interpolation === "nocb",
       ...(this.coefficients && { REACHES: this.reaches(this.coefficients, infused) }),
     };
@@ -136,6 +150,12 @@ export class Dynamics {
       const rule =
         "Rows count in the order listed, and doses of ADDL or of a design come first. model.ties changes that.";
       this.notes.push(`Some observations fall at the very time of a bolus into ${states[tied]}. ${rule}`);
+    }
+    const { farStart } = dosing;
+    const movesUndosed = this.idleStates().length < states.length || this.switches.time.length > 0;
+    if (farStart !== undefined && frame.outline.rules.t0 === undefined && movesUndosed) {
+      const remedy = "Set model.t0 to when they should start, or to first for each subject's first row.";
+      this.notes.push(`The states start at time 0, long before the first row at ${farStart}. ${remedy}`);
     }
   }
 
@@ -156,6 +176,14 @@ export class Dynamics {
 
   tangents(roots: Node[]): Node[][] {
     return this.parameters.map((_, q) => roots.map((root) => this.tangent(root, q)));
+  }
+
+  /** The fields of a `Switch` in shaders/ode/state.wgsl. */
+  describe({ mode, gap = this.graph.number(0) }: Switch): [mode: Node, gap: Node[], speed: Node] {
+    const { graph } = this;
+    const slopes = this.inputs.map((input, i): [Node, Node] => [input, graph.input(`slope[0][${i}]`)]);
+    const speed = tangent(graph, gap, new Map([[this.time, graph.number(1)], ...slopes]));
+    return [mode, [gap, ...this.tangents([gap]).flat()], speed];
   }
 
   domainOf(roots: Node[]): Node {
@@ -230,10 +258,10 @@ export class Dynamics {
   }
 
   private obstacleToExactness(): string | undefined {
-    const { graph, inputs, states } = this;
+    const { inputs, states } = this;
     for (const [i, rate] of this.rates.entries()) {
-      if (reachable([rate]).includes(graph.input("time"))) return `that of ${states[i]} depends on the time`;
-      const varying = new Set([...switches(rate), ...reachable(inputs.map((input) => derivative(graph, rate, input)))]);
+      if (reachable([rate]).includes(this.time)) return `that of ${states[i]} depends on the time`;
+      const varying = new Set([...switches(rate), ...reachable(this.jacobian[i])]);
       const state = inputs.findIndex((input) => varying.has(input));
       if (state >= 0) return `that of ${states[i]} is not linear in ${states[state]}`;
     }

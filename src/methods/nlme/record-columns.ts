@@ -154,6 +154,12 @@ export class RecordColumns {
     const [rate, dur, addl, ii, ss] = (["rate", "dur", "addl", "ii", "ss"] as const).map((key) =>
       this.number(row, key),
     );
+    if (ii > 0 && at.addl === undefined && at.ss === undefined)
+      table.fail(
+        row,
+        at.ii,
+        "the file has II, and neither ADDL nor SS, so this dose would be given once. Name the column of further doses under data, as in addl: NDOSES, or list II under data.ignore.",
+      );
     const state = at.cmt === undefined ? "" : table.text(row, at.cmt);
     const cmt = outline.states.indexOf(state) + 1 || (isMissing(state) || Number(state) === 0 ? 1 : Number(state));
     if (!outline.states[cmt - 1])

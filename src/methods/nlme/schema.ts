@@ -97,9 +97,12 @@ const dose = z.strictObject({
   cmt: z.union([z.int(), z.string()]).optional().describe("A state's name or place. By default, the first"),
   rate: number.min(-2).optional(),
   dur: positive.optional(),
-  addl: z.int().min(0).default(0).describe("Further doses"),
+  addl: z.int().min(0).optional().describe("Further doses"),
   ii: number.min(0).default(0).describe("The time between doses"),
-  ss: z.union([z.boolean(), z.int()]).default(false).describe("Whether it is given at steady state"),
+  ss: z
+    .union([z.boolean(), z.int()])
+    .optional()
+    .describe("Whether it is given at steady state. With 2, that adds to the doses before"),
 });
 const doses = z.union([dose, z.array(dose).max(1000)]).optional();
 

@@ -45,9 +45,10 @@ export async function simulatedData(
     };
     for (const key of ["amt", "cmt", "rate", "dur", "addl", "ii", "ss"] as const) {
       // With no column of rates, each method's own model says what they are.
-      const isNeeded = doses.some((dose) =>
-        key === "rate" ? dose.rate !== AS_MODELLED && !dose.dur : dose[key] !== 0,
-      );
+      const isNeeded = doses.some((dose) => {
+        if (key === "rate") return dose.rate !== AS_MODELLED && !dose.dur;
+        return dose[key] !== 0 || (key === "addl" && dose.ii > 0 && !dose.ss);
+      });
       const cell: Cell = (_, row) => (entryAt(row)?.dose ? valueIn(entryAt(row)?.dose as Dose, key) : 0);
       if (isNeeded || names[key] || key === "amt") columns.set(names[key] ?? key, cell);
     }

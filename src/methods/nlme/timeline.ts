@@ -30,19 +30,27 @@ export interface Entry {
   isImplied?: boolean;
   /** For a repeat, the dose that it repeats. */
   original?: Dose;
+  /** Whether it is a repeat that a later dose at steady state has called off. It stays, since each row takes a draw. */
+  isCancelled?: boolean;
 }
 
 export type Rules = Pick<ModelSettings, "ties" | "interpolation" | "t0">;
 
+/** NONMEM's record of an infusion that has run for ever, and ends at the record's time. */
+const isConstantInfusion = ({ amt, ii, ss }: Dose): boolean => ss > 0 && amt === 0 && ii === 0;
+
 /** The key of a dose that is wrong and why, if one is. */
-export function faultOfDose({ amt, rate, dur, addl, ii, ss }: Dose): [keyof Dose, string] | undefined {
-  if (ss !== 0 && ss !== 1)
+export function faultOfDose(dose: Dose): [keyof Dose, string] | undefined {
+  const { amt, rate, dur, addl, ii, ss } = dose;
+  if (![0, 1, 2].includes(ss))
     return [
       "ss",
-      `SS may be 0 or 1. ${ss} is not supported. If the column means something else, list it under data.ignore.`,
+      `SS may be 0, 1 or 2. ${ss} is not supported. If the column means something else, list it under data.ignore.`,
     ];
-  if (ss === 1 && amt === 0)
-    return ["ss", "a constant infusion at steady state is not supported. Give it an AMT and an II."];
+  if (isConstantInfusion(dose) && (dur > 0 || rate === MODELLED_DURATION))
+    return [dur > 0 ? "dur" : "rate", "a constant infusion at steady state has a rate, and no duration."];
+  if (ss > 0 && amt === 0 && ii > 0 && rate > 0)
+    return ["ii", "with SS, a RATE and no AMT this is a constant infusion, whose II must be 0."];
   if (!(amt >= 0)) return ["amt", "a dose needs an amount of 0 or more."];
   if (rate < 0 && ![MODELLED_RATE, MODELLED_DURATION, AS_MODELLED].includes(rate))
     return ["rate", `RATE may be 0, positive, -1 or -2, not ${rate}.`];
@@ -51,7 +59,8 @@ export function faultOfDose({ amt, rate, dur, addl, ii, ss }: Dose): [keyof Dose
   if (!Number.isInteger(addl) || addl < 0) return ["addl", `ADDL is a whole number of further doses, not ${addl}.`];
   if (addl >= MOST_ROWS_PER_SUBJECT)
     return ["addl", `a subject may have ${counted(MOST_ROWS_PER_SUBJECT, "dose")} and other rows.`];
-  if (ii < 0 || (ii === 0 && addl + ss > 0)) return ["ii", "ADDL and SS need a positive II, the time between doses."];
+  if (ii < 0 || (ii === 0 && (addl > 0 || (ss > 0 && amt > 0))))
+    return ["ii", "ADDL and SS need a positive II, the time between doses."];
   return undefined;
 }
 
@@ -85,6 +94,12 @@ function inOrder(stretch: Entry[], { ties = "listed", interpolation }: Rules): E
   const entries = [...stretch, ...repeats.filter(({ time }) => time <= last)].sort(
     (a, b) => a.time - b.time || rank(a) - rank(b),
   );
+  const running = new Set<Dose | undefined>();
+  for (const entry of entries) {
+    if (entry.dose?.ss === 1) running.clear();
+    if (entry.original) entry.isCancelled = !running.has(entry.original);
+    else running.add(entry.dose);
+  }
   let row = -1;
   for (const entry of interpolation === "nocb" ? entries.toReversed() : entries) {
     if (entry.isImplied && row >= 0) entry.row = row;
@@ -96,13 +111,14 @@ function inOrder(stretch: Entry[], { ties = "listed", interpolation }: Rules): E
 /** The fields of shaders/nlme/row.wgsl that come from timelines, one after another. */
 export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>> {
   const all = (value: (entry: Entry) => number): number[] => timelines.flatMap((entries) => entries.map(value));
-  const elapsed = (entries: Entry[]): number[] => {
-    let origin = (entries.find(({ isImplied }) => !isImplied) as Entry).time;
-    return entries.map(({ time, resets, isImplied }) => {
-      if (resets && !isImplied) origin = time;
-      return time - origin;
+  // Any interval will do for a constant infusion, and the time to the next row is of the right order.
+  const intervals = (entries: Entry[]): number[] =>
+    entries.map(({ dose, time }, j) => {
+      if (!dose?.ss) return 0;
+      return dose.ii || (entries.find((later, k) => k > j && later.time > time)?.time ?? time + 1) - time;
     });
-  };
+  const rateOf = (dose: Dose): number =>
+    dose.ss > 0 && dose.amt === 0 && (dose.ii > 0 || dose.rate === AS_MODELLED) ? 0 : dose.rate;
   const records = (entries: Entry[]): number[] => {
     const places = new Map(entries.map(({ dose }, j) => [dose, j]));
     return entries.map(({ original }, j) => (original ? (places.get(original) as number) : j));
@@ -110,14 +126,14 @@ export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>>
   return {
     record: timelines.flatMap(records),
     kind: all(({ kind }) => kind),
-    time: timelines.flatMap(elapsed),
     clock: all(({ time }) => time),
+    clockRest: all(({ time }) => time - Math.fround(time)),
     resets: all(({ resets, dose }) => Number(resets || dose?.ss === 1)),
-    amount: all(({ dose }) => dose?.amt ?? 0),
+    amount: all(({ dose, isCancelled }) => (dose && !isCancelled ? dose.amt : 0)),
     target: all(({ dose }) => (dose?.cmt ?? 1) - 1),
-    rate: all(({ dose }) => dose?.rate ?? 0),
+    rate: all(({ dose }) => (dose ? rateOf(dose) : 0)),
     duration: all(({ dose }) => dose?.dur ?? 0),
-    interval: all(({ dose }) => (dose?.ss ? dose.ii : 0)),
+    interval: timelines.flatMap(intervals),
   };
 }
 
@@ -128,23 +144,42 @@ export interface Dosing {
   /** Whether any row is a dose, even of 0. */
   hasDoses: boolean;
   hasSteadyState: boolean;
+  addsSteadyStates: boolean;
+  hasConstantInfusions: boolean;
+  /** The earliest row's time, where 0 is so long before it that the times look like calendar years or timestamps. */
+  farStart?: number;
   /** States that get a dose at the very time of an observation, where programs disagree on which comes first. */
   tied: Set<number>;
 }
 
 export function dosingOf(timelines: Entry[][], isListed: boolean): Dosing {
-  const dosing: Dosing = { targets: new Map(), hasDoses: false, hasSteadyState: false, tied: new Set() };
+  const dosing: Dosing = {
+    targets: new Map(),
+    hasDoses: false,
+    hasSteadyState: false,
+    addsSteadyStates: false,
+    hasConstantInfusions: false,
+    tied: new Set(),
+  };
+  let [earliest, latest, startsEarlier] = [Infinity, -Infinity, false];
   for (const entries of timelines) {
-    for (const [i, { dose, time, isImplied }] of entries.entries()) {
-      dosing.hasDoses ||= dose !== undefined;
-      if (!dose?.amt) continue;
+    for (const [i, { dose, time, isImplied, isCancelled, resets }] of entries.entries()) {
+      if (isImplied) startsEarlier ||= resets;
+      else [earliest, latest] = [Math.min(earliest, time), Math.max(latest, time)];
+      if (!dose || isCancelled) continue;
+      const isConstant = isConstantInfusion(dose) && dose.rate !== 0 && dose.rate !== AS_MODELLED;
+      dosing.hasDoses = true;
+      dosing.hasSteadyState ||= dose.ss > 0;
+      dosing.addsSteadyStates ||= dose.ss === 2 && !resets;
+      dosing.hasConstantInfusions ||= isConstant;
+      if (dose.amt === 0 && !isConstant) continue;
       const code = dose.rate < 0 ? dose.rate : Number(dose.rate + dose.dur > 0);
       dosing.targets.set(code, (dosing.targets.get(code) ?? new Set()).add(dose.cmt - 1));
-      dosing.hasSteadyState ||= dose.ss === 1;
       const isTied = (other?: Entry): boolean => other?.time === time && other.kind > 0;
       if (code !== 1 && (isTied(entries[i - 1]) || ((isImplied || !isListed) && isTied(entries[i + 1]))))
         dosing.tied.add(dose.cmt - 1);
     }
   }
+  if (startsEarlier && earliest > Math.max(1000, 5 * (latest - earliest))) dosing.farStart = earliest;
   return dosing;
 }

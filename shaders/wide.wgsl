@@ -16,7 +16,7 @@ fn wide(x: f32) -> Wide {
   return Wide(x, 0.0);
 }
 
-fn normalised(large: f32, small: f32) -> Wide {
+fn wide_from_parts(large: f32, small: f32) -> Wide {
   let sum = rounded(large + rounded(small));
   return Wide(sum, rounded(small) - rounded(sum - large));
 }
@@ -24,7 +24,7 @@ fn normalised(large: f32, small: f32) -> Wide {
 fn wide_sum(a: Wide, b: Wide) -> Wide {
   let sum = rounded(a.x + b.x);
   let from_b = rounded(sum - a.x);
-  let result = normalised(sum, rounded(a.x - rounded(sum - from_b)) + rounded(b.x - from_b) + (a.y + b.y));
+  let result = wide_from_parts(sum, rounded(a.x - rounded(sum - from_b)) + rounded(b.x - from_b) + (a.y + b.y));
   return select(result, Wide(), abs(result.x) < WIDE_TIE * abs(a.x));
 }
 
@@ -43,13 +43,13 @@ fn wide_product(a: Wide, b: Wide) -> Wide {
   let p = halves_of(a.x);
   let q = halves_of(b.x);
   let error = rounded(rounded(rounded(p.x * q.x - product) + p.x * q.y) + p.y * q.x) + p.y * q.y;
-  return normalised(product, error + (a.x * b.y + a.y * b.x));
+  return wide_from_parts(product, error + (a.x * b.y + a.y * b.x));
 }
 
 fn wide_quotient(a: Wide, b: Wide) -> Wide {
   let quotient = rounded(a.x / b.x);
   let product = wide_product(b, wide(quotient));
-  return normalised(quotient, (rounded(a.x - product.x) + (a.y - product.y)) / b.x);
+  return wide_from_parts(quotient, (rounded(a.x - product.x) + (a.y - product.y)) / b.x);
 }
 
 fn wide_floor(a: Wide) -> f32 {

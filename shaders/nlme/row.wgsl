@@ -9,19 +9,21 @@ const CENSORING = Y + 2u;
 // The time as the data have it, and what float32 leaves of that.
 const CLOCK = Y + 3u;
 const CLOCK_REST = Y + 4u;
+// The time since the row before, or 0 at a reset.
+const GAP = Y + 5u;
 // 1 where the states start afresh.
-const RESETS = Y + 5u;
+const RESETS = Y + 6u;
 // A dose, and the state that it enters, from 0.
-const AMOUNT = Y + 6u;
-const TARGET = Y + 7u;
+const AMOUNT = Y + 7u;
+const TARGET = Y + 8u;
 // An infusion has a rate or a duration. A negative rate says that the model gives one.
-const RATE = Y + 8u;
-const DURATION = Y + 9u;
+const RATE = Y + 9u;
+const DURATION = Y + 10u;
 // At steady state, the time between the doses that came before. Otherwise 0. Without RESETS, the steady state adds to
 // what is there. Without AMOUNT, it is that of a constant infusion at RATE.
-const INTERVAL = Y + 10u;
+const INTERVAL = Y + 11u;
 // The row of the dose that this one repeats, or else its own.
-const RECORD = Y + 11u;
+const RECORD = Y + 12u;
 
 alias Row = array<f32, RECORD + 1u>;
 

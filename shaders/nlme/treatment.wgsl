@@ -20,6 +20,6 @@ fn as_fitted(observed: Row) -> Row {
 fn as_filler(last: Row) -> Row {
   var row = last;
   row[KIND] = 0.0;
-  for (var field = RESETS; field <= INTERVAL; field++) { row[field] = 0.0; }
+  for (var field = GAP; field <= INTERVAL; field++) { row[field] = 0.0; }
   return row;
 }

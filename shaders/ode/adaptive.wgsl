@@ -7,10 +7,12 @@ const SLACK = 4.0;
 const STEP_FLOOR = 1e-5;
 // What is left of a spent state is the solver's own noise, which must not keep cycles from settling.
 const CYCLE_FLOOR = 1e-3;
+// Under this share of its peak, a state may be the solver's own noise.
+const NOISE_FLOOR = 4.0 * TOLERANCE * STEP_FLOOR;
 // The error share of a step that has no value.
 const FAILED = 1e30;
 // Stiffness is looked for only after so many steps.
-const PATIENCE = 64u;
+const STEPS_BEFORE_STIFF = 64u;
 
 // The sizes below which errors are taken as absolute. They come from the solution itself, since units are unknown.
 fn floors_of(course: ptr<function, Course>, of_peak: f32) -> array<f32, N> {
@@ -42,6 +44,19 @@ fn error_share(course: ptr<function, Course>, y: State, error: State, of_peak: f
   return select(FAILED, min(share * (1.0 / TOLERANCE), 1e20), is_finite(share + total));
 }
 
+// Long steps keep a spent state at the size of their error, of either sign, and a root would magnify that. It shows
+// when the state changes its sign, or fails to fall as its slope says.
+fn clear_spent(course: ptr<function, Course>, h: f32, slope: State, trial: ptr<function, OdeStep>) {
+  let noise = floors_of(course, NOISE_FLOOR);
+  for (var i = 0u; i < N; i++) {
+    let before = abs((*course).state[0][i]);
+    let direction = select(1.0, -1.0, (*course).state[0][i] < 0.0);
+    let after = direction * (*trial).y[0][i];
+    let is_stuck = direction * h * slope[0][i] < -2.0 * before && after > 0.3 * before;
+    if (abs(after) < noise[i] && (after < 0.0 || is_stuck)) { (*trial).y[0][i] = 0.0; }
+  }
+}
+
 // Solves from stop to stop.
 fn solve_until(course: ptr<function, Course>, end: Wide, span: f32, inflow: State, orders: u32) {
   var piece = Piece(span, false, end, end);
@@ -70,21 +85,27 @@ fn solve_piece(course: ptr<function, Course>, span: f32, inflow: State, orders: 
     let wanted = select((*course).step, min((*course).step, max(0.5 * doubt, shortest)), HAS_STATE_SWITCHES);
     let is_last = 1.05 * wanted >= span - done;
     let h = select(wanted, span - done, is_last);
-    let stride = Stride(done, h, span);
+    let place = StepPlace(done, h, span);
 
-    var trial = explicit_step(course, stride, slope, inflow, orders);
-    if (steps >= PATIENCE) {
-      let jacobian = jacobian_at(course, stride);
+    var trial = explicit_step(course, place, slope, inflow, orders);
+    if (steps >= STEPS_BEFORE_STIFF) {
+      let jacobian = rate_jacobian_at(course, place);
       is_stiff |= h * fastest_decay(jacobian) > 0.8 && span - done > 0.8 * h * f32(MOST_STEPS - steps);
-      if (is_stiff) { trial = implicit_step(course, stride, jacobian, inflow, floors_of(course, TOLERANCE * STEP_FLOOR), orders); }
+      if (is_stiff) { trial = implicit_step(course, place, jacobian, inflow, orders); }
+      if (is_stiff && !HAS_ROOTS_OF_STATES) { clear_spent(course, h, slope, &trial); }
     }
+    if (HAS_ROOTS_OF_STATES) { clear_spent(course, h, slope, &trial); }
     var is_inside = trial.is_inside;
-    let last_slope = slope_at(course, clock_in(course, stride, 1.0), trial.y, inflow, &is_inside, orders);
+    let last_slope = slope_at(course, clock_in(course, place, 1.0), trial.y, inflow, &is_inside, orders);
     let error = state_plus(State(), h, state_plus(trial.error, trial.last_weight, last_slope, orders), orders);
     // A stage that leaves a formula's domain is a sign of too long a step.
     let share = select(FAILED, error_share(course, trial.y, error, STEP_FLOOR, orders), is_inside);
     let is_shortest = h <= 1.05 * shortest;
-    let crossing = state_crossing(course, stride, slope, trial.y, last_slope);
+    var crossing = Crossing();
+    if (HAS_STATE_SWITCHES) {
+      let noise = floors_of(course, select(0.0, NOISE_FLOOR, doubt == LARGEST));
+      crossing = state_crossing(course, place, slope, trial.y, last_slope, noise);
+    }
     let is_too_far = crossing.is_likely & !is_shortest & (share < FAILED);
 
     let next = max(h * clamp(0.85 / sqrt(sqrt(share + 1e-8)), 0.1, 5.0), shortest);
@@ -96,7 +117,7 @@ fn solve_piece(course: ptr<function, Course>, span: f32, inflow: State, orders: 
       (*course).state = trial.y;
       if (HAS_STATE_SWITCHES && orders > VALUE && crossing.is_sure) {
         move_event(course, state_plus(last_slope, -1.0, slope, VALUE), crossing.time, orders);
-        slope = slope_at(course, clock_in(course, stride, 1.0), (*course).state, inflow, &defined, orders);
+        slope = slope_at(course, clock_in(course, place, 1.0), (*course).state, inflow, &defined, orders);
       } else {
         slope = last_slope;
       }

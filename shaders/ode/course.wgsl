@@ -27,8 +27,7 @@ fn next_prediction(course: ptr<function, Course>, j: u32, row: Row, orders: u32)
     follow_doses(course, j, row, is_steady, orders);
   } else {
     (*course).clock = clock_of((*course).current);
-    let span = time_between((*course).clock, clock_of(row));
-    if (span > 0.0) { solve_until(course, clock_of(row), span, State(), orders); }
+    if (row[GAP] > 0.0) { solve_until(course, clock_of(row), row[GAP], State(), orders); }
     if (row[AMOUNT] > 0.0) { give_bolus(course, dose_at(course, row, orders), orders); }
   }
   (*course).current = row;
@@ -51,8 +50,7 @@ fn cycle_before(row: Row, interval: f32) -> Leg {
 
 // Takes the course to row j's time. At steady state it goes over the interval before that time again and again.
 fn follow_doses(course: ptr<function, Course>, j: u32, row: Row, is_steady: bool, orders: u32) {
-  let start = clock_of((*course).current);
-  var leg = Leg(start, clock_of(row), time_between(start, clock_of(row)), false);
+  var leg = Leg(clock_of((*course).current), clock_of(row), row[GAP], false);
   if (is_steady && row[RESETS] > 0.0) { leg = cycle_before(row, row[INTERVAL]); }
   // What a steady state that does not reset is added to, and what takes the ODEs' own input out of it.
   var earlier = State();

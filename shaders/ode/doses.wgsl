@@ -45,7 +45,7 @@ fn give_bolus(course: ptr<function, Course>, dose: Dose, orders: u32) {
   add_to_state(&(*course).state, dose.index, dose.amount, orders);
   if (HAS_LAGS && orders > VALUE) {
     var defined = true;
-    (*course).modes = modes_at(course, (*course).clock);
+    (*course).modes = time_modes_at(course, (*course).clock);
     let earlier = slope_at(course, (*course).clock, before, State(), &defined, VALUE);
     let later = slope_at(course, (*course).clock, (*course).state, State(), &defined, VALUE);
     move_event(course, state_plus(later, -1.0, earlier, VALUE), dose.lag, orders);

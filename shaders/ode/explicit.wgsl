@@ -13,18 +13,18 @@ const STAGE_WEIGHTS = array(
 // The fifth order's weights less the fourth's.
 const ERROR_STAGE_WEIGHTS = array(71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1920.0, -17253.0 / 339200.0, 22.0 / 525.0, -1.0 / 40.0);
 
-fn explicit_step(course: ptr<function, Course>, stride: Stride, first_slope: State, inflow: State, orders: u32) -> Trial {
+fn explicit_step(course: ptr<function, Course>, place: StepPlace, first_slope: State, inflow: State, orders: u32) -> OdeStep {
   var slopes = array<State, 6>();
   slopes[0] = first_slope;
   var y = State();
   var error = State();
   var is_inside = true;
   for (var s = 0u; s < 6u; s++) {
-    if (s > 0u) { slopes[s] = slope_at(course, clock_in(course, stride, STAGE_TIMES[s]), y, inflow, &is_inside, orders); }
+    if (s > 0u) { slopes[s] = slope_at(course, clock_in(course, place, STAGE_TIMES[s]), y, inflow, &is_inside, orders); }
     var rise = State();
     for (var k = 0u; k <= s; k++) { rise = state_plus(rise, STAGE_WEIGHTS[s][k], slopes[k], orders); }
-    y = state_plus((*course).state, stride.length, rise, orders);
+    y = state_plus((*course).state, place.length, rise, orders);
   }
   for (var k = 0u; k < 6u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
-  return Trial(y, error, ERROR_STAGE_WEIGHTS[6], is_inside);
+  return OdeStep(y, error, ERROR_STAGE_WEIGHTS[6], is_inside);
 }

@@ -3,24 +3,24 @@
 // Uses ode/step.wgsl
 
 // N rows of N.
-alias Square = array<f32, N * N>;
+alias StateMatrix = array<f32, N * N>;
 
 // For each number of parts: its weight in order 4, and that less its weight in order 3.
 const EXTRAPOLATION = array(vec2f(-1.0 / 6.0), vec2f(4.0, 2.0), vec2f(-13.5, -4.5), vec2f(32.0 / 3.0, 8.0 / 3.0));
 
-fn jacobian_at(course: ptr<function, Course>, stride: Stride) -> Square {
-  return jacobian_of((*course).x, (*course).subject, (*course).current, clock_in(course, stride, 0.0), (*course).state, (*course).modes);
+fn rate_jacobian_at(course: ptr<function, Course>, place: StepPlace) -> StateMatrix {
+  return rate_jacobian_of((*course).x, (*course).subject, (*course).current, clock_in(course, place, 0.0), (*course).state, (*course).modes);
 }
 
-fn fastest_decay(jacobian: Square) -> f32 {
+fn fastest_decay(jacobian: StateMatrix) -> f32 {
   var fastest = 0.0;
   for (var i = 0u; i < N; i++) { fastest = max(fastest, -jacobian[i * N + i]); }
   return fastest;
 }
 
 // The LU factors of I - h J. A small pivot means that a state grows faster than the step can follow.
-fn factors_of(jacobian: Square, h: f32, is_inside: ptr<function, bool>) -> Square {
-  var a = Square();
+fn lu_factors(jacobian: StateMatrix, h: f32, is_inside: ptr<function, bool>) -> StateMatrix {
+  var a = StateMatrix();
   for (var i = 0u; i < N; i++) {
     for (var j = 0u; j < N; j++) { a[i * N + j] = f32(i == j) - h * jacobian[i * N + j]; }
   }
@@ -35,7 +35,7 @@ fn factors_of(jacobian: Square, h: f32, is_inside: ptr<function, bool>) -> Squar
 }
 
 // Sensitivities have the states' own Jacobian, so the same factors serve them.
-fn divided_by(factors: Square, slope: State, orders: u32) -> State {
+fn lu_solve(factors: StateMatrix, slope: State, orders: u32) -> State {
   var x = slope;
   for (var d = 0u; d < orders; d++) {
     for (var i = 0u; i < N; i++) {
@@ -50,34 +50,28 @@ fn divided_by(factors: Square, slope: State, orders: u32) -> State {
   return x;
 }
 
-// A state that changes its sign while under its size in `noise` is spent, and becomes 0.
-fn implicit_step(course: ptr<function, Course>, stride: Stride, jacobian: Square, inflow: State, noise: array<f32, N>, orders: u32) -> Trial {
+fn implicit_step(course: ptr<function, Course>, place: StepPlace, jacobian: StateMatrix, inflow: State, orders: u32) -> OdeStep {
   var change = State();
   var error = State();
   var is_inside = true;
   // These loops are not written with `for`, which the CPU compiler would unroll.
   var parts = 1u;
   while (parts <= 4u) {
-    let h = stride.length / f32(parts);
-    let factors = factors_of(jacobian, h, &is_inside);
+    let h = place.length / f32(parts);
+    let factors = lu_factors(jacobian, h, &is_inside);
     var rise = State();
     var part = 1u;
     while (part <= parts) {
       let y = state_plus((*course).state, 1.0, rise, orders);
-      let slope = slope_at(course, clock_in(course, stride, f32(part) / f32(parts)), y, inflow, &is_inside, orders);
-      rise = state_plus(rise, h, divided_by(factors, slope, orders), orders);
+      let slope = slope_at(course, clock_in(course, place, f32(part) / f32(parts)), y, inflow, &is_inside, orders);
+      rise = state_plus(rise, h, lu_solve(factors, slope, orders), orders);
       part++;
     }
     var weights = vec2f();
     for (var k = 0u; k < 4u; k++) { weights = select(weights, EXTRAPOLATION[k], parts == k + 1u); }
     change = state_plus(change, weights.x, rise, orders);
-    error = state_plus(error, weights.y / stride.length, rise, orders);
+    error = state_plus(error, weights.y / place.length, rise, orders);
     parts++;
   }
-  var y = state_plus((*course).state, 1.0, change, orders);
-  for (var i = 0u; i < N; i++) {
-    let is_spent = abs(y[0][i]) < noise[i] && (y[0][i] < 0.0) != ((*course).state[0][i] < 0.0);
-    y[0][i] = select(y[0][i], 0.0, is_spent);
-  }
-  return Trial(y, error, 0.0, is_inside);
+  return OdeStep(state_plus((*course).state, 1.0, change, orders), error, 0.0, is_inside);
 }

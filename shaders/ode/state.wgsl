@@ -4,7 +4,7 @@
 // A quantity is carried as its value at index 0 and its derivative with respect to parameter q at index q + 1. Every
 // function takes `orders`, which is VALUE or ORDERS, and touches no index past it.
 // src/methods/nlme/course-code.ts writes `predict`, `initial_state`, `dosing_of`, `rates_of`, `switches_of`, and
-// `coefficients_of` or `jacobian_of`.
+// `coefficients_of` or `rate_jacobian_of`.
 
 alias Dual = array<f32, ORDERS>;
 alias State = array<array<f32, N>, ORDERS>;
@@ -96,7 +96,7 @@ fn switches_at(course: ptr<function, Course>, clock: Wide, y: State, slope: Stat
   return switches_of((*course).x, (*course).subject, (*course).current, clock, y, slope);
 }
 
-fn modes_at(course: ptr<function, Course>, clock: Wide) -> Modes {
+fn time_modes_at(course: ptr<function, Course>, clock: Wide) -> Modes {
   let switches = switches_at(course, clock, State(), State());
   var modes = Modes();
   for (var s = 0u; s < TIME_SWITCHES; s++) { modes[s] = switches[s].mode; }

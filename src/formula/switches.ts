@@ -10,11 +10,15 @@ export interface Switch {
   gap?: Node;
 }
 
-/** An exponential is stopped at each time that it changes by so many powers of e, until float32 loses it. */
-const [EXPONENT_STRIDE, LEAST_EXPONENT] = [16, -88];
+/** These change by orders of magnitude, so there is a stop at each stride of their argument, within a range. */
+const STEEP = {
+  exp: { stride: 16, least: -88, most: 88 },
+  expit: { stride: 4, least: -13, most: 13 },
+  pnorm: { stride: 2, least: -5, most: 5 },
+};
 
 /** The nodes under `roots` that depend on any of `inputs`. */
-export function dependents(roots: Node[], inputs: Node[]): Set<Node> {
+function dependents(roots: Node[], inputs: Node[]): Set<Node> {
   const found = new Set(inputs);
   for (const node of reachable(roots)) if (node.args.some((arg) => found.has(arg))) found.add(node);
   return found;
@@ -36,6 +40,8 @@ export function switchesIn(g: Graph, rates: Node[], time: Node, states: Node[]):
 
   const stopAt = (mode: Node): unknown => inTime.has(mode) || inTime.set(mode, { mode });
   const stopAtMultiples = (a: Node, of: number): unknown => stopAt(g.apply("floor", g.apply("/", a, g.number(of))));
+  const stopAlong = (a: Node, { stride, least, most }: (typeof STEEP)["exp"]): unknown =>
+    stopAtMultiples(g.apply("min", g.apply("max", a, g.number(least)), g.number(most)), stride);
   const stopAtTurn = (node: Node): unknown => stopAt(g.apply("<", zero, derivative(g, node, time)));
   const varies = (node?: Node): boolean => flowing.has(node as Node);
 
@@ -46,7 +52,7 @@ export function switchesIn(g: Graph, rates: Node[], time: Node, states: Node[]):
     const [a, b] = args;
     args.forEach(keepMonotonic);
     if (operation === "sin" || operation === "cos") stopAtMultiples(a, Math.PI / 2);
-    else if (operation === "exp") stopAtMultiples(g.apply("max", a, g.number(LEAST_EXPONENT)), EXPONENT_STRIDE);
+    else if (operation === "exp") stopAlong(a, STEEP.exp);
     else if (/^([-+*/]|power)$/.test(operation) && varies(a) && varies(b) && a !== b) stopAtTurn(node);
   };
   const stopAtZero = (a: Node, b = zero): void => {
@@ -68,7 +74,10 @@ export function switchesIn(g: Graph, rates: Node[], time: Node, states: Node[]):
       if (varies(a) && varies(b)) stopAtTurn(gap);
       if (ofStates.has(node)) inStates.push({ mode: node, gap });
       else if (args.some(varies)) inTime.set(node, { mode: node, gap });
-    } else if (/^(min|max|abs|expit|pnorm)$/.test(operation)) stopAtZero(a, b);
+    } else if ((operation === "expit" || operation === "pnorm") && varies(a)) {
+      keepMonotonic(a);
+      stopAlong(a, STEEP[operation]);
+    } else if (/^(min|max|abs)$/.test(operation)) stopAtZero(a, b);
     else if (operation === "power" || (operation === "*" && a === b)) stopAtZero(a);
     else if (operation === "exp" || operation === "/") keepMonotonic(b ?? a);
     else if (operation === "*" && varies(a) && varies(b)) keepMonotonic(node);

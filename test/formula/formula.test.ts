@@ -7,6 +7,7 @@ import { asCondition, asNumber, emitNodes } from "../../src/formula/emit.ts";
 import { Graph } from "../../src/formula/graph.ts";
 import { canonical, parseFormula } from "../../src/formula/parse.ts";
 import { onEachEngine, runKernel } from "../support/engines.ts";
+import { normalDensity, sequence, simpson } from "../support/statistics.ts";
 
 const parse = (text) => parseFormula(text, ["predict"]);
 
@@ -79,7 +80,66 @@ async function evaluate(engine, text, points) {
 
 const { abs, cos, exp, floor, log, log10, max, min, sin, sqrt, tan, tanh } = Math;
 
+const expit = (x) => 1 / (1 + exp(-x));
+const pnorm = (x) => (x > 0 ? 1 - pnorm(-x) : x < -40 ? 0 : simpson(normalDensity, x - 9 / max(1, -x / 3), x, 400));
+
+/** Every order of magnitude of float32, of either sign, and the surroundings of 1/2 and 1. */
+const SIZES = [...sequence(600, (i) => 10 ** (i / 7.9 - 37.6)), ...sequence(48, (i) => 1 + (-0.7) ** i)];
+const EVERYWHERE = SIZES.flatMap((x) => [x, -x, x / 2])
+  .map(Math.fround)
+  .filter((x) => abs(x) > 2 ** -126);
+
+/** A formula, its value and its derivative, and the largest x at which it is checked. */
+const ELEMENTARY = [
+  ["exp(x)", exp, exp],
+  ["log(x)", log, (x) => 1 / x],
+  ["log2(x)", Math.log2, (x) => Math.LOG2E / x],
+  ["log10(x)", log10, (x) => Math.LOG10E / x],
+  ["sqrt(x)", sqrt, (x) => 0.5 / sqrt(x)],
+  ["abs(x)", abs, Math.sign],
+  ["floor(x)", floor, () => 0],
+  ["1 / x", (x) => 1 / x, (x) => -1 / x ** 2],
+  ["x^3", (x) => x ** 3, (x) => 3 * x ** 2],
+  ["x^-3", (x) => x ** -3, (x) => -3 * x ** -4],
+  ["x^17", (x) => x ** 17, (x) => 17 * x ** 16],
+  ["x^0.1", (x) => x ** 0.1, (x) => 0.1 * x ** -0.9],
+  ["x^1.2", (x) => x ** 1.2, (x) => 1.2 * x ** 0.2],
+  ["x^-1.5", (x) => x ** -1.5, (x) => -1.5 * x ** -2.5],
+  ["x^100000", (x) => x ** 1e5, (x) => 1e5 * x ** 99_999],
+  ["1.5^x", (x) => 1.5 ** x, (x) => log(1.5) * 1.5 ** x],
+  ["tanh(x)", tanh, (x) => Math.cosh(x) ** -2, 1e38],
+  ["expit(x)", expit, (x) => expit(x) * expit(-x)],
+  ["logit(x)", (x) => log(x / (1 - x)), (x) => 1 / (x * (1 - x))],
+  ["pnorm(x)", pnorm, normalDensity],
+  ["sin(x)", sin, cos, 1e7],
+  ["cos(x)", cos, (x) => -sin(x), 1e7],
+  ["tan(x)", tan, (x) => cos(x) ** -2, 1e7],
+];
+
 onEachEngine((on) => {
+  test.each(ELEMENTARY)(
+    "%s and its derivative are within 1e-4 of float64 wherever float32 holds them",
+    async (text, f, slopeOf, limit = Infinity) => {
+      const points = EVERYWHERE.filter((x) => abs(x) < limit);
+      // Near a zero that is not at 0, the rounding of an intermediate value is all that is left.
+      const least = /^(sin|cos|logit)/.test(text) ? (x) => (abs(x) > 0.4 ? 4e-7 : 1e-37) : () => 1e-37;
+      const isOff = (found, exact, x) => abs(exact) < 1e38 && !(abs(found - exact) <= 1e-4 * abs(exact) + least(x));
+      const wrong = (await evaluate(on.engine, text, points))
+        .map((found, i) => ({ x: points[i], ...found }))
+        .filter(({ x, value, slope, defined }) => {
+          if (Number.isNaN(f(x))) return defined;
+          return abs(f(x)) < 1e38 && (!defined || isOff(value, f(x), x) || isOff(slope, slopeOf(x), x));
+        });
+      expect(wrong.slice(0, 5)).toEqual([]);
+    },
+  );
+
+  test("a power of a subnormal number is about 0, and the logarithm of an overflow is no number", async () => {
+    const [{ value, slope, defined }] = await evaluate(on.engine, "x^1.5", [1e-42]);
+    expect([value, slope, defined]).toEqual([0, expect.closeTo(0, 15), true]);
+    expect((await evaluate(on.engine, "log(exp(x))", [100]))[0].value).toBeGreaterThan(99);
+  });
+
   test.each([
     ["x^3 - 2/x^2 + x^0.5 + x^1.7 + 2^x + x^x", (x) => x ** 3 - 2 / x ** 2 + x ** 0.5 + x ** 1.7 + 2 ** x + x ** x],
     ["exp(-x) * log(x) + log10(x) / sqrt(1 + x)", (x) => exp(-x) * log(x) + log10(x) / sqrt(1 + x)],

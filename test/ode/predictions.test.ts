@@ -1,90 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import * as z from "zod";
-import { parseTable } from "../../src/data/delimited.ts";
-import { Shader } from "../../src/engine/shader.ts";
-import { Workspace } from "../../src/engine/workspace.ts";
-import { Dataset } from "../../src/methods/nlme/dataset.ts";
-import { courseFiles, modelCode } from "../../src/methods/nlme/generate.ts";
-import { originOf } from "../../src/methods/nlme/origin.ts";
-import { nlmeShape } from "../../src/methods/nlme/schema.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
-import { largest } from "../support/statistics.ts";
+import { expectAgreement, predict } from "./predict.ts";
 
 /** From reference.R. */
 const CASES = JSON.parse(readFileSync(new URL("rxode2.json", import.meta.url), "utf8"));
-
-const KERNEL = `const DRAWS_COVARIATES = false;
-@group(0) @binding(100) var<storage, read_write> output: array<f32>;
-@compute @workgroup_size(W)
-fn main() {
-  let theta = given_theta();
-  var course = start_course(means_of(theta, regressors_of(subjects[0].columns)), theta.scales, subjects[0].columns, 0u);
-  for (var j = 0u; j < sources[0].rows; j++) {
-    let f = next_prediction(&course, j, row_at(0u, j), ORDERS);
-    output[j * ORDERS] = select(-1.0, f.value, f.defined);
-    for (var q = 0u; q < Q; q++) { output[j * ORDERS + q + 1u] = f.gradient[q]; }
-  }
-}`;
-
-/** One subject's predictions, and their derivatives with respect to each parameter's logarithm. */
-async function predict(engine, { odes, predict, initial, doses, interpolation, values, data }, more = {}) {
-  const parameters = Object.fromEntries(
-    Object.entries(values).map(([name, value]) => [name, { value, sd: 0.3, distribution: "lognormal" }]),
-  );
-  const lines = [1, 2].flatMap((id) =>
-    data.TIME.map((_, row) => [id, 1, ...Object.values(data).map((cells) => cells[row])].join()),
-  );
-  const table = parseTable([["ID", "DV", ...Object.keys(data)].join(), ...lines].join("\n"), "case.csv");
-  const model = {
-    type: "nlme",
-    odes,
-    predict,
-    initial,
-    doses,
-    interpolation,
-    parameters,
-    error: { additive: 1 },
-    ...more,
-  };
-  const origin = originOf(
-    { ...z.object(nlmeShape).parse({ model, methods: { fit: { type: "saem" } } }), seed: 1 },
-    table,
-  );
-  const dataset = new Dataset(engine, origin);
-  await dataset.draw(Uint32Array.of(1));
-  const shader = Shader.of(
-    ["nlme/simulate.wgsl", ...courseFiles(origin.model)],
-    modelCode(origin.model, origin.frame) + KERNEL,
-  );
-  const workspace = new Workspace(engine, shader, dataset.workspace);
-  const [{ rows }] = origin.frame.groups;
-  const width = origin.model.parameters.length + 1;
-  workspace.reserve("output", rows * width);
-  await workspace.dispatch("main", 1);
-  const output = new Float32Array(await workspace.read("output", rows * width));
-  const observed = [...Array(rows).keys()].filter((row) => origin.frame.fields.kind[row] > 0);
-  const slopes = origin.model.parameters.map(({ name }, q) => [
-    name,
-    observed.map((row) => output[row * width + q + 1]),
-  ]);
-  return {
-    y: observed.map((row) => output[row * width]),
-    slopes: Object.fromEntries(slopes),
-    isExact: origin.model.structure.dynamics.isExact,
-  };
-}
-
-function expectAgreement(found, { y, slopes }) {
-  expect(found.y).toHaveLength(y.length);
-  expect(largest(y.map((value, i) => Math.abs(found.y[i] - value) / (value || 1e-30)))).toBeLessThan(1e-3);
-  for (const [name, expected] of Object.entries(slopes)) {
-    const gaps = expected.map(
-      (slope, i) => Math.abs(found.slopes[name][i] - slope) / (Math.abs(slope) + y[i] || 1e-30),
-    );
-    expect(largest(gaps), `the derivative in ${name}`).toBeLessThan(3e-3);
-  }
-}
 
 /** Compiling for a software adapter is slow, so it gets cases that between them use every path. */
 const ON_GPU = /^(a lagged infusion|steady state with a lag|a stiff|saturable elimination at steady)/;
@@ -95,7 +15,7 @@ onEachEngine((on, engine) => {
     const found = await predict(on.engine, CASES[name]);
     expect(found.isExact).toBe(!CASES[name].nonlinear);
     expectAgreement(found, CASES[name]);
-    if (found.isExact && !CASES[name].stiff && engine === "cpu")
+    if (found.isExact && engine === "cpu")
       expectAgreement(await predict(on.engine, CASES[name], { solver: "adaptive" }), CASES[name]);
   });
 });
@@ -131,7 +51,9 @@ test("times far from 0 lose no precision, and may start again after a reset", as
 });
 
 test("a solve that needs more steps than it has, or a steady state that is never reached, gives no prediction", async () => {
-  expect((await predict(cpu.engine, CASES["a stiff linear system"], { solver: "adaptive" })).y.at(-1)).toBe(-1);
+  expect((await predict(cpu.engine, CASES["a stiff linear system"], { solver: "adaptive", steps: 50 })).y.at(-1)).toBe(
+    -1,
+  );
   const data = { TIME: [0, 1], EVID: [1, 0], AMT: [8, 0], SS: [1, 0], II: [2, 0] };
   for (const solver of ["exact", "adaptive"])
     expect(

@@ -57,7 +57,9 @@ const withColumn = (name, ...cells) =>
   fileOf(...CLEAN.map((line, i) => `${line},${i === 0 ? name : (cells[i - 1] ?? ".")}`));
 
 test.each([
-  [withColumn("SS", 2), /line 2, column "SS": SS may be 0 or 1. 2 is not supported/],
+  [withColumn("SS", 3), /line 2, column "SS": SS may be 0, 1 or 2. 3 is not supported/],
+  [withColumn("II", 12), /line 2, column "II": the file has II, and neither ADDL nor SS/],
+  [fileOf("ID,TIME,AMT,DV,SS,RATE,II", "#,0,0,.,1,5,12", "#,2,.,7,.,.,."), /an II of 0 for a constant infusion/],
   [withColumn("SS", 1), /ADDL and SS need a positive II/],
   [withColumn("ADDL", 1.5), /ADDL is a whole number/],
   [withColumn("ADDL", 1e9), /a subject may have 10,000 doses/],

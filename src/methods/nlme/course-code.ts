@@ -78,7 +78,7 @@ ${TIME}${emitNodes(described.flat(2), betweenRows)}  return Switches(${described
     coefficients
       ? withSensitivities("coefficients_of", coefficients, undefined, "", rates)
       : `
-fn jacobian_of(${MOMENT}, modes: Modes) -> Square {
+fn rate_jacobian_of(${MOMENT}, modes: Modes) -> StateMatrix {
 ${TIME}${emitNodes(dynamics.jacobian.flat(), withModes)}  return ${list(dynamics.jacobian.flat())};
 }
 `,

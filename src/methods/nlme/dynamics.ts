@@ -102,7 +102,7 @@ export class Dynamics {
     this.dosing = byState.map((nodes) =>
       nodes.reduce((others, own, i) => graph.apply("ifelse", isTarget(i), own, others)),
     );
-    if (!reachable([scope.value]).some((node) => this.inputs.includes(node)))
+    if (!this.usesStates(scope.value))
       throw new SettingError(pathOf("odes"), "No prediction uses these states.", "key");
 
     if (reachable([scope.value, ...this.rates, ...this.initial]).includes(graph.input("row[AMOUNT]")))
@@ -142,6 +142,9 @@ export class Dynamics {
       HAS_STEADY_STATE: dosing.hasSteadyState,
       ADDS_STEADY_STATES: dosing.addsSteadyStates,
       HAS_CONSTANT_INFUSIONS: dosing.hasConstantInfusions,
+      HAS_ROOTS_OF_STATES: reachable(this.rates).some(
+        ({ operation, args: [base] }) => /^(power|sqrt)$/.test(operation) && this.usesStates(base),
+      ),
       CARRIES_BACKWARD: frame.outline.rules.interpolation === "nocb",
       ...(this.coefficients && { REACHES: this.reaches(this.coefficients, infused) }),
     };
@@ -195,6 +198,10 @@ export class Dynamics {
   /** A lag on a dose into a state that is predicted moves a jump of the prediction. */
   timingOfJumps(): Node[] {
     return reachable(this.lags.filter((_, i) => this.isPredicted(i)));
+  }
+
+  private usesStates(root: Node): boolean {
+    return reachable([root]).some((node) => this.inputs.includes(node));
   }
 
   private isPredicted(state: number): boolean {

@@ -11,6 +11,7 @@ export const FIELDS = [
   "censoring",
   "clock",
   "clockRest",
+  "gap",
   "resets",
   "amount",
   "target",

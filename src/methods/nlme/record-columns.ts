@@ -119,7 +119,7 @@ export class RecordColumns {
     if (Number.isNaN(time)) table.fail(row, at.time, "the time is missing.");
     const evid = this.code(row, "evid", [0, 1, 2, 3, 4]);
     const amount = this.number(row, "amt");
-    const isDose = at.evid === undefined ? amount !== 0 : evid === 1 || evid === 4;
+    const isDose = at.evid === undefined ? amount !== 0 || this.number(row, "ss") !== 0 : evid === 1 || evid === 4;
     if (isDose) return { row, time, kind: 0, resets: evid === 4, dose: this.dose(row) };
     const stray = (["amt", "rate", "dur", "addl", "ii", "ss"] as const).find((key) => this.number(row, key) !== 0);
     if (stray)

@@ -50,7 +50,10 @@ export function faultOfDose(dose: Dose): [keyof Dose, string] | undefined {
   if (isConstantInfusion(dose) && (dur > 0 || rate === MODELLED_DURATION))
     return [dur > 0 ? "dur" : "rate", "a constant infusion at steady state has a rate, and no duration."];
   if (ss > 0 && amt === 0 && ii > 0 && rate > 0)
-    return ["ii", "with SS, a RATE and no AMT this is a constant infusion, whose II must be 0."];
+    return [
+      "ii",
+      "at steady state, an AMT of 0 needs an II of 0 for a constant infusion, or a RATE of 0 for a placebo.",
+    ];
   if (!(amt >= 0)) return ["amt", "a dose needs an amount of 0 or more."];
   if (rate < 0 && ![MODELLED_RATE, MODELLED_DURATION, AS_MODELLED].includes(rate))
     return ["rate", `RATE may be 0, positive, -1 or -2, not ${rate}.`];
@@ -111,6 +114,7 @@ function inOrder(stretch: Entry[], { ties = "listed", interpolation }: Rules): E
 /** The fields of shaders/nlme/row.wgsl that come from timelines, one after another. */
 export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>> {
   const all = (value: (entry: Entry) => number): number[] => timelines.flatMap((entries) => entries.map(value));
+  const startsAfresh = ({ resets, dose }: Entry): boolean => resets || dose?.ss === 1;
   // Any interval will do for a constant infusion, and the time to the next row is of the right order.
   const intervals = (entries: Entry[]): number[] =>
     entries.map(({ dose, time }, j) => {
@@ -128,7 +132,10 @@ export function fieldsOf(timelines: Entry[][]): Partial<Record<Field, number[]>>
     kind: all(({ kind }) => kind),
     clock: all(({ time }) => time),
     clockRest: all(({ time }) => time - Math.fround(time)),
-    resets: all(({ resets, dose }) => Number(resets || dose?.ss === 1)),
+    gap: timelines.flatMap((entries) =>
+      entries.map((entry, j) => (startsAfresh(entry) ? 0 : entry.time - entries[j - 1].time)),
+    ),
+    resets: all((entry) => Number(startsAfresh(entry))),
     amount: all(({ dose, isCancelled }) => (dose && !isCancelled ? dose.amt : 0)),
     target: all(({ dose }) => (dose?.cmt ?? 1) - 1),
     rate: all(({ dose }) => (dose ? rateOf(dose) : 0)),

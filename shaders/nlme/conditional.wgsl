@@ -1,5 +1,8 @@
 // The law of one subject's effects given its data, pi(u) ∝ p(y | u) p(u), which every sampler targets.
 // Uses nlme/units.wgsl, nlme/observation.wgsl, finite.wgsl
+//
+// Where WHITENED, the variable is v ~ N(0, I) and the effects are u = F v, with F the prior's factor. The prior's
+// inverse is then the identity, and nothing inverts R, which may be singular.
 
 struct Conditional {
   unit: Unit,
@@ -25,8 +28,21 @@ fn guarded(misfit: f32) -> f32 {
   return select(UNDEFINED, min(misfit, UNDEFINED), is_finite(misfit));
 }
 
+fn effects_at(pi: Conditional, v: Effects) -> Effects {
+  if (WHITENED && PAIRS > 0u) { return product(pi.prior.factor, v); }
+  return v;
+}
+
+// Turns derivatives with respect to the parameters into those with respect to the variable.
+fn along_effects(pi: Conditional, slopes: Parameters) -> Effects {
+  var own = Effects();
+  for (var p = 0u; p < P; p++) { own[p] = slopes[p]; }
+  if (WHITENED && PAIRS > 0u) { return transposed_product(pi.prior.factor, own); }
+  return own;
+}
+
 fn course_at(pi: Conditional, u: Effects) -> Course {
-  return start_course(parameters_at(pi.theta, pi.means, u), pi.theta.scales, pi.columns, pi.unit.first_cell);
+  return start_course(parameters_at(pi.theta, pi.means, effects_at(pi, u)), pi.theta.scales, pi.columns, pi.unit.first_cell);
 }
 
 // `place` is the row's index.
@@ -50,10 +66,8 @@ fn misfit_at(pi: Conditional, u: Effects) -> f32 {
 // For one response's error, with each of its two sds measured relative to itself.
 struct ErrorDerivatives {
   gradient: vec2f,
-  // Entries (aa, ab, bb): half the expected information of exact observations, and minus the Hessian.
+  // Entries (aa, ab, bb) of half the expected information of exact observations.
   weights: vec3f,
-  curvature: vec3f,
-  mixed_curvature: array<vec2f, Q>,
 }
 
 // Derivatives of log p(y | u), with each parameter measured in its scale.
@@ -65,39 +79,56 @@ struct Derivatives {
   errors: array<ErrorDerivatives, RESPONSES>,
 }
 
-// `counts` is 1, or 0 for a filler row.
-fn add_observation(theta: Theta, row: Row, f: Prediction, counts: f32, sum: ptr<function, Derivatives>) {
-  (*sum).misfit += counts * row_misfit(theta, row, f);
+// One observation near its prediction, with f measured in sds of the error.
+struct Linearised {
+  inverse_sd: f32,
+  // The derivatives of f with respect to the parameters, each measured in its scale.
+  slopes: Parameters,
+  // The derivatives of the log-likelihood with respect to f and to log sd, and the information on f.
+  pull: f32,
+  excess: f32,
+  weight: f32,
+  // The additive and the proportional share of the variance.
+  shares: vec2f,
+  // The standardised residual, times the root of how much the likelihood bends in it.
+  residual: f32,
+}
+
+fn linearised(theta: Theta, row: Row, f: Prediction) -> Linearised {
   let error = error_of(theta, row);
   let parts = variance_parts(error, f.value);
   let inverse_sd = 1.0 / sqrt(variance_at(row, parts));
   let shares = select(vec2f(1.0, 0.0), parts * inverse_sd * inverse_sd, HAS_PROPORTIONAL);
   let r = (row[Y] - f.value) * inverse_sd;
   let g = shape_at(row, r);
-  // The derivatives with respect to log sd, and minus that with respect to both it and f.
   let excess = g.pull * r - g.exact;
-  let cross = g.bend * r + g.pull;
   // The derivative of the error's sd with respect to f.
   let spread = select(0.0, error.y * error.y * f.value * inverse_sd, HAS_PROPORTIONAL);
   let stretch = select(1.0, 1.0 + spread * r, HAS_PROPORTIONAL);
-  let mixed = shares * cross * stretch + vec2f(2.0, -2.0) * spread * shares.x * excess;
   // Where nothing is censored, the expected weight is known.
   let weight = select(1.0 + 2.0 * spread * spread, g.bend * stretch * stretch + g.exact * spread * spread, FITS_CENSORING);
-
   var slopes = Parameters();
+  for (var q = 0u; q < Q; q++) { slopes[q] = finite_slope(f, q) * theta.scales[q] * inverse_sd; }
+  return Linearised(inverse_sd, slopes, g.pull + spread * excess, excess, weight, shares, r * sqrt(g.bend));
+}
+
+// A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.
+fn finite_slope(f: Prediction, q: u32) -> f32 {
+  return select(0.0, f.gradient[q], is_finite(f.gradient[q]));
+}
+
+// `counts` is 1, or 0 for a filler row.
+fn add_observation(theta: Theta, row: Row, f: Prediction, counts: f32, sum: ptr<function, Derivatives>) {
+  (*sum).misfit += counts * row_misfit(theta, row, f);
+  let line = linearised(theta, row, f);
   for (var q = 0u; q < Q; q++) {
-    // A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.
-    slopes[q] = select(0.0, f.gradient[q], is_finite(f.gradient[q])) * theta.scales[q] * (counts * inverse_sd);
-    (*sum).gradient[q] += slopes[q] * (g.pull + spread * excess);
-    for (var s = 0u; s <= q; s++) { (*sum).curvature[q][s] += weight * slopes[q] * slopes[s]; }
+    (*sum).gradient[q] += line.slopes[q] * (counts * line.pull);
+    for (var s = 0u; s <= q; s++) { (*sum).curvature[q][s] += counts * line.weight * line.slopes[q] * line.slopes[s]; }
   }
-  let products = counts * shares.xxy * shares.xyy;
   for (var k = 0u; k < RESPONSES; k++) {
     if (is_response(row, k)) {
-      for (var q = 0u; q < Q; q++) { (*sum).errors[k].mixed_curvature[q] += slopes[q] * mixed; }
-      (*sum).errors[k].gradient += counts * shares * excess;
-      (*sum).errors[k].weights += products;
-      (*sum).errors[k].curvature += products * (r * cross + 2.0 * excess) - counts * excess * vec3f(shares.x, 0.0, shares.y);
+      (*sum).errors[k].gradient += counts * line.shares * line.excess;
+      (*sum).errors[k].weights += counts * line.shares.xxy * line.shares.xyy;
     }
   }
 }
@@ -129,16 +160,17 @@ fn derivatives_at(pi: Conditional, u: Effects) -> Derivatives {
 
 // The gradient of log pi.
 fn slope_of(pi: Conditional, u: Effects, derivatives: Derivatives) -> Effects {
-  var slope = product(pi.prior.inverse, u);
-  for (var p = 0u; p < P; p++) { slope[p] = derivatives.gradient[p] - slope[p]; }
-  return slope;
+  return plus(along_effects(pi, derivatives.gradient), -1.0, product(pi.prior.inverse, u));
 }
 
 // The Cholesky factor of J' W J + R^-1, which is the inverse covariance of Laplace's approximation.
 fn precision_factor(pi: Conditional, derivatives: Derivatives) -> Matrix {
-  var matrix = pi.prior.inverse;
+  var halfway = array<Parameters, P>();
   for (var p = 0u; p < P; p++) {
-    for (var s = 0u; s <= p; s++) { matrix[p][s] += derivatives.curvature[p][s]; }
+    let row = along_effects(pi, derivatives.curvature[p]);
+    for (var s = 0u; s < P; s++) { halfway[s][p] = row[s]; }
   }
+  var matrix = pi.prior.inverse;
+  for (var p = 0u; p < P; p++) { matrix[p] = plus(matrix[p], 1.0, along_effects(pi, halfway[p])); }
   return cholesky(matrix);
 }

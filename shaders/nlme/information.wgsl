@@ -1,84 +1,123 @@
-// One draw's part in the observed information, by Louis's formula (1982):
-//   I = E[-Hessian of log p(y, u)] - Var[gradient of log p(y, u)], given y.
-// Uses nlme/moves.wgsl
-//
-// The formula holds for any of the moves in moves.wgsl. It is a difference, so its Monte Carlo error is least with the
-// move that loses least information. Coefficients are measured in their parameter's scale, and sds relative to themselves.
+// The information in the model linearised at each subject's mode, where y has a covariance S. It guides the search
+// and shows which terms the data identify. Each term is a direction w in the space of the responses, and
+//   I = sum over subjects of w' S^-1 w = min over o of |w - J F o|^2 + |o|^2,
+// where the offset o is what the subject's effects can take up. For a coefficient, w is the change in the prediction.
+// For a variance or covariance it is dS S^-1 (y - f) / sqrt(2): the average information of Gilmour, Thompson and
+// Cullis (1995). The two kinds are kept as separate blocks.
+// Uses nlme/probe.wgsl
 
-const TERM_PAIRS = TERMS * (TERMS + 1u) / 2u;
+// For each probe, the combinations of the coefficients to measure. The host makes them nearly orthonormal, so that
+// float32 squares no badly conditioned matrix.
+@group(0) @binding(17) var<storage, read> bases: array<f32>;
 
-// Sums over units.
-const COMPLETE = 0u;
-const MISSING = COMPLETE + TERM_PAIRS;
-const SCORE = MISSING + TERM_PAIRS;
-const INFORMATION_SUMS = SCORE + TERMS;
+const FLOAT32_ROUNDING = 6e-8;
 
-alias Information = array<f32, INFORMATION_SUMS>;
-alias Score = array<f32, TERMS>;
+// The change in each parameter, in its scale, along each term's direction.
+alias Directions = array<Parameters, ERROR_TERMS>;
 
-fn parameter_of(term: u32) -> u32 {
-  if (term < SD_TERMS) { return OWNER[term]; }
-  return term - SD_TERMS;
-}
-
-// Adds weight × minus the Hessian at u to the sums, and returns the gradient. Parameter q takes the move P + q.
-fn add_complete(pi: Conditional, u: Effects, moves: Moves, weight: f32, sums: ptr<function, Information>) -> Score {
-  let derivatives = derivatives_at(pi, u);
-  let response = response_to(moves, pi, u, derivatives);
-  let leverage = leverages(pi, u);
-  let inverse = pi.prior.inverse;
-  let w = product(inverse, u);
-  var score = Score();
-
-  for (var t = 0u; t < PAIR_TERMS; t++) {
-    let a = P + parameter_of(t);
-    score[t] = leverage[t] * response.gradient[a];
-    for (var s = 0u; s <= t; s++) {
-      let b = P + parameter_of(s);
-      var curvature = leverage[t] * leverage[s] * response.curvature[a][b];
-      // A centred sd divides u, so it is not linear. Its move is -1 in u, where a carried one's is 0.
-      if (t >= SD_TERMS) { curvature += moves[a].u[t - SD_TERMS] * leverage[s] * moves[b].u[t - SD_TERMS] * w[t - SD_TERMS]; }
-      (*sums)[COMPLETE + triangle(t, s)] += weight * curvature;
-    }
-    if (t >= SD_TERMS) { score[t] += moves[a].u[t - SD_TERMS]; }
+fn directions_of(pi: Conditional, basis: u32) -> Directions {
+  var directions = Directions();
+  for (var t = 0u; t < COEFFICIENTS; t++) {
+    for (var j = 0u; j <= t; j++) { directions[t][OWNER[j]] += bases[basis + triangle(t, j)] * pi.regressors[j]; }
   }
-
+  let pull = plus(Effects(), sqrt(0.5), load_effects(pi.unit.record, PULL_AT));
+  for (var p = 0u; p < P; p++) { directions[SD_TERMS + p][p] = pull[p]; }
   for (var c = 0u; c < PAIRS; c++) {
-    let t = PAIR_TERMS + c;
-    let p = FIRST_OF_PAIR[c];
-    let q = SECOND_OF_PAIR[c];
-    score[t] = w[p] * w[q] - inverse[p][q];
-    // Minus the derivative of w with respect to this correlation.
-    let fall = plus(plus(Effects(), w[q], inverse[p]), w[p], inverse[q]);
-    for (var s = 0u; s < PAIR_TERMS; s++) {
-      (*sums)[COMPLETE + triangle(t, s)] -= weight * leverage[s] * inner(moves[P + parameter_of(s)].u, fall);
-    }
-    for (var e = 0u; e <= c; e++) {
-      let i = FIRST_OF_PAIR[e];
-      let j = SECOND_OF_PAIR[e];
-      let curvature = fall[i] * w[j] + fall[j] * w[i] - inverse[p][i] * inverse[q][j] - inverse[p][j] * inverse[q][i];
-      (*sums)[COMPLETE + triangle(t, PAIR_TERMS + e)] += weight * curvature;
-    }
+    directions[PAIR_TERMS + c][FIRST_OF_PAIR[c]] = pull[SECOND_OF_PAIR[c]];
+    directions[PAIR_TERMS + c][SECOND_OF_PAIR[c]] = pull[FIRST_OF_PAIR[c]];
   }
-
-  for (var part = 0u; part < 2u * RESPONSES; part++) {
-    let t = ERROR_TERMS + part;
-    let i = part % 2u;
-    let error = derivatives.errors[part / 2u];
-    score[t] = error.gradient[i];
-    var mixed = Parameters();
-    for (var q = 0u; q < Q; q++) { mixed[q] = error.mixed_curvature[q][i]; }
-    for (var s = 0u; s < PAIR_TERMS; s++) {
-      (*sums)[COMPLETE + triangle(t, s)] += weight * leverage[s] * parameter_inner(moves[P + parameter_of(s)].x, mixed);
-    }
-    for (var j = 0u; j <= i; j++) { (*sums)[COMPLETE + triangle(t, t - i + j)] += weight * error.curvature[i + j]; }
-  }
-  return score;
+  return directions;
 }
 
-// Adds weight × the symmetric part of a b' to the missing information.
-fn add_missing(a: Score, b: Score, weight: f32, sums: ptr<function, Information>) {
+alias Information = array<f32, INFORMATION_WORDS>;
+
+fn add_products(sums: ptr<function, Information>, weight: f32, w: Terms) {
   for (var t = 0u; t < TERMS; t++) {
-    for (var s = 0u; s <= t; s++) { (*sums)[MISSING + triangle(t, s)] += 0.5 * weight * (a[t] * b[s] + a[s] * b[t]); }
+    let block = select(SD_TERMS, 0u, t < SD_TERMS);
+    let first = select(SPREAD_BLOCK_AT, MEAN_BLOCK_AT, t < SD_TERMS);
+    for (var s = block; s <= t; s++) { (*sums)[first + triangle(t - block, s - block)] += weight * w[t] * w[s]; }
   }
+}
+
+// The least-squares problem for the offsets of all terms.
+struct Offsetting {
+  normal: Matrix,
+  couplings: array<Effects, TERMS>,
+  offsets: array<Effects, TERMS>,
+}
+
+// `errors` has the row's part in the direction of each error's variance. Returns what the offsets leave of the row's w.
+fn add_row(pi: Conditional, directions: Directions, slopes: Parameters, errors: Terms, problem: ptr<function, Offsetting>) -> Terms {
+  let effects = along_effects(pi, slopes);
+  for (var p = 0u; p < P; p++) { (*problem).normal[p] = plus((*problem).normal[p], effects[p], effects); }
+  var w = errors;
+  for (var t = 0u; t < ERROR_TERMS; t++) { w[t] = parameter_inner(slopes, directions[t]); }
+  for (var t = 0u; t < TERMS; t++) {
+    (*problem).couplings[t] = plus((*problem).couplings[t], w[t], effects);
+    w[t] -= inner(effects, (*problem).offsets[t]);
+  }
+  return w;
+}
+
+// How far float32 may round a row's residual, in sds of the error.
+fn rounding_of(pi: Conditional, x: Parameters, row: Row, line: Linearised) -> f32 {
+  var size = abs(row[Y]) * line.inverse_sd;
+  for (var q = 0u; q < Q; q++) { size += abs(x[q] * line.slopes[q] / pi.theta.scales[q]); }
+  return select(0.0, FLOAT32_ROUNDING * size, row[CENSORING] == 0.0);
+}
+
+// The first pass finds the offsets and the second takes them off each row, since a difference of sums would cancel.
+fn add_subject(pi: Conditional, basis: u32, sums: ptr<function, Information>) {
+  let mode = load_effects(pi.unit.record, FOUND_AT);
+  store_effects(pi.unit.record, MODE_AT, mode);
+  let directions = directions_of(pi, basis);
+  var problem = Offsetting();
+  var passes = 0u;
+  while (passes < 2u) {
+    let weight = f32(passes) * pi.unit.weight;
+    problem.normal = identity();
+    var course = course_at(pi, mode);
+    for (var j = 0u; j < pi.unit.tile_rows; j++) {
+      let row = row_at(pi.unit.first_cell, j);
+      let f = next_prediction(&course, j, row, ORDERS);
+      if (!is_observed(pi, row, f32(j)) || pi.unit.weight == 0.0) { continue; }
+      let line = linearised(pi.theta, row, f);
+      var slopes = line.slopes;
+      for (var q = 0u; q < Q; q++) { slopes[q] *= sqrt(line.weight); }
+      var errors = Terms();
+      for (var k = 0u; k < 2u * RESPONSES; k++) {
+        errors[ERROR_TERMS + k] = select(0.0, sqrt(0.5) * line.shares[k % 2u] * line.residual, is_response(row, k / 2u));
+      }
+      add_products(sums, weight, add_row(pi, directions, slopes, errors, &problem));
+      let rounding = rounding_of(pi, course.x, row, line);
+      (*sums)[ROUNDING_AT] += weight * rounding * rounding;
+    }
+    // No slope shows what the data say of an effect at which f jumps, so they are taken to say as much as the prior.
+    for (var p = 0u; p < P; p++) {
+      var slopes = Parameters();
+      slopes[p] = 1.0;
+      if (!SMOOTH[p]) { add_products(sums, weight, add_row(pi, directions, slopes, Terms(), &problem)); }
+    }
+    if (passes == 0u) {
+      let factor = cholesky(problem.normal);
+      for (var t = 0u; t < TERMS; t++) { problem.offsets[t] = solve(factor, problem.couplings[t]); }
+    }
+    passes++;
+  }
+  for (var p = 0u; p < P; p++) {
+    var w = Terms();
+    for (var t = 0u; t < TERMS; t++) { w[t] = problem.offsets[t][p]; }
+    add_products(sums, pi.unit.weight, w);
+  }
+}
+
+@compute @workgroup_size(W)
+fn inform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let probe = probe_at(group.y);
+  let span = tiles_of(group.x);
+  var sums = Information();
+  for (var tile = span.x; tile < span.y; tile++) {
+    add_subject(conditional_for(probe, tile, lane), group.y * triangle(COEFFICIENTS, 0u), &sums);
+  }
+  for (var i = 0u; i < INFORMATION_WORDS; i++) { answer(group, lane, INFORMATION_WORDS, i, sums[i]); }
 }

@@ -1,55 +1,8 @@
-// Laplace's approximation N(mode, Gamma) to the conditional law, with Gamma = (J' W J + R^-1)^-1, and the
-// independence sampler that proposes from it (Karimi, Lavielle and Moulines 2017).
-// Uses nlme/metropolis.wgsl
-
-struct Laplace {
-  mode: Effects,
-  // The Cholesky factor of Gamma^-1.
-  factor: Matrix,
-  // -2 log pi at the mode, as misfit + prior_distance.
-  objective: f32,
-}
-
-// Gauss-Newton steps, each kept only if it improves on the best point so far, and shortened if not. It stops once
-// a step would gain less than `tolerance` in the objective.
-fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32) -> Laplace {
-  var best = Laplace(start, identity(), 2.0 * UNDEFINED);
-  var direction = Effects();
-  var stride = 1.0;
-  var gain = 0.0;
-  var passes = 0u;
-  while (passes < most_passes) {
-    passes++;
-    let trial = plus(best.mode, stride, direction);
-    let derivatives = derivatives_at(pi, trial);
-    let objective = guarded(derivatives.misfit + prior_distance(pi.prior, trial));
-    if (objective < best.objective) {
-      best = Laplace(trial, precision_factor(pi, derivatives), objective);
-      let slope = slope_of(pi, trial, derivatives);
-      direction = solve(best.factor, slope);
-      gain = inner(slope, direction);
-      stride = min(2.0 * stride, 1.0);
-    } else {
-      stride *= 0.25;
-    }
-    if (stride * gain < tolerance) { break; }
-  }
-  return best;
-}
-
-// (u - mode)' Gamma^-1 (u - mode)
-fn laplace_distance(laplace: Laplace, u: Effects) -> f32 {
-  let whitened = transposed_product(laplace.factor, plus(u, -1.0, laplace.mode));
-  return inner(whitened, whitened);
-}
+// The independence sampler that proposes from Laplace's approximation (Karimi, Lavielle and Moulines 2017).
+// Uses nlme/metropolis.wgsl, nlme/mode.wgsl
 
 fn laplace_step(pi: Conditional, chain: ptr<function, Chain>, laplace: Laplace, noise: Effects) -> f32 {
   let candidate = plus(laplace.mode, 1.0, solve_upper(laplace.factor, noise));
   let proposal_surcharge = laplace_distance(laplace, (*chain).u) - inner(noise, noise);
   return metropolis(chain, candidate, misfit_at(pi, candidate), prior_surcharge(pi, *chain, candidate) + proposal_surcharge);
-}
-
-// The conditional mode, to the precision that float32 allows.
-fn approximate_fully(pi: Conditional, start: Effects) -> Laplace {
-  return approximate(pi, start, 100u, 1e-5);
 }

@@ -51,7 +51,7 @@ fn maximise(population: Population, sums: ptr<function, Statistics>) -> Populati
   let annealing = k < schedule.annealing;
   let least = select(FASTEST_FALL, COOLING, annealing);
   if (USES_GRADIENTS) { next.trust = min(3.0 * population.trust, 1.0); } else { next.trust = 1.0; }
-  next.stride = newton_stride(sums, gain * next.trust, annealing);
+  next.stride = newton_stride(theta, sums, gain * next.trust, annealing);
   let covariance = next_covariance(theta, sums, gain, least);
   next.widening = covariance.widening;
   next.origin.correlations = covariance.correlations;
@@ -69,7 +69,7 @@ fn adaptation(rate: f32, gain: f32) -> f32 {
 
 // Solves curvature × stride = gradient by Gauss and Seidel's sweeps, which need no pivot and are safe where the
 // matrix is singular. For centred moves alone this is generalised least squares.
-fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -> Stride {
+fn newton_stride(theta: Theta, sums: ptr<function, Statistics>, share: f32, annealing: bool) -> Stride {
   var stride = Stride();
   var sweeps = 0u;
   while (sweeps < SOLVER_SWEEPS) {
@@ -80,12 +80,23 @@ fn newton_stride(sums: ptr<function, Statistics>, share: f32, annealing: bool) -
       stride[d] += select(0.0, residual / diagonal, diagonal > 1e-30);
       // An sd must stay positive. It may rise by any factor, or 0 would be a trap that noise pushes it into.
       if (DIRECTION_TERM[d] >= SD_TERMS) { stride[d] = max(stride[d], -0.5); }
+      if (BOUNDED[d]) { stride[d] = within_bounds(theta, stride, d); }
       // Carrying the chains would rush them to the nearest mode, which annealing is there to prevent.
       if (DIRECTION_MOVE[d] >= P && DIRECTION_MOVE[d] < 2u * P && annealing) { stride[d] = 0.0; }
     }
     sweeps++;
   }
   return stride;
+}
+
+// Direction d's stride, cut so that all the directions of its intercept together keep that within its bounds.
+fn within_bounds(theta: Theta, stride: Stride, d: u32) -> f32 {
+  let q = min(DIRECTION_TERM[d], Q - 1u);
+  var room = (bounds_of(q) - theta.coefficients[q]) / theta.scales[q];
+  for (var e = 0u; e < DIRECTIONS; e++) {
+    if (e != d && DIRECTION_TERM[e] == q) { room -= vec2f(stride[e]); }
+  }
+  return clamp(stride[d], room.x, room.y);
 }
 
 // The relative change in (a^2, b^2), by a weighted regression of squared residuals on the two parts of the variance.

@@ -23,6 +23,12 @@ fn plus(a: Effects, factor: f32, b: Effects) -> Effects {
   return sum;
 }
 
+fn scaled(factors: Effects, vector: Effects) -> Effects {
+  var result = vector;
+  for (var p = 0u; p < P; p++) { result[p] *= factors[p]; }
+  return result;
+}
+
 fn product(matrix: Matrix, vector: Effects) -> Effects {
   var result = Effects();
   for (var p = 0u; p < P; p++) { result[p] = inner(matrix[p], vector); }

@@ -1,5 +1,5 @@
 // One pure sampler at fixed population values, and how well it mixes.
-// Uses nlme/arrange.wgsl, nlme/random-walk.wgsl, nlme/mala.wgsl, nlme/laplace.wgsl
+// Uses nlme/start.wgsl, nlme/random-walk.wgsl, nlme/mala.wgsl, nlme/laplace.wgsl
 
 struct Run {
   // Steps before the first draw, during which the tuned walk and MALA adapt.

@@ -1,6 +1,8 @@
 // A Markov chain on one subject's effects. Each sampler is a function that takes one step and returns 1 if it moved.
 // Uses nlme/conditional.wgsl
 
+const WHITENED = false;
+
 struct Chain {
   u: Effects,
   misfit: f32,

@@ -2,7 +2,7 @@
 // scale, with u_i ~ N(0, R), and responses y_ij ~ N(f(x_i, row j), a^2 + b^2 f^2).
 // Uses nlme/matrix.wgsl, nlme/row.wgsl, functions.wgsl
 //
-// src/methods/nlme/generate.ts writes `predict`, `natural`, `regressors_of` and the constants in capitals. Of the Q
+// src/methods/nlme/generate.ts writes `predict`, `uncentred`, `natural`, `regressors_of` and the constants in capitals. Of the Q
 // parameters, the first P have a random effect. Effects are kept standardised, so no step depends on the data's units.
 
 alias Parameters = array<f32, Q>;
@@ -34,12 +34,17 @@ const SD_TERMS = COEFFICIENTS;
 const PAIR_TERMS = SD_TERMS + P;
 const ERROR_TERMS = PAIR_TERMS + PAIRS;
 const TERMS = ERROR_TERMS + 2u * RESPONSES;
+alias Terms = array<f32, TERMS>;
 
 // What a prediction is asked for: its value alone, or also its derivative with respect to each parameter.
 const VALUE = 1u;
 const ORDERS = Q + 1u;
 
-// The model's terms, the units of the parameters, and the value about which each regressor is centred.
+// The model's terms, and then: a unit for each parameter followed by the centre of each covariate, the bounds of each
+// parameter, and what is added to each stored response.
+const UNITS_AT = TERMS;
+const BOUNDS_AT = UNITS_AT + COEFFICIENTS;
+const RESPONSE_SHIFTS_AT = BOUNDS_AT + 2u * Q;
 @group(0) @binding(0) var<storage, read> given: array<f32>;
 @group(0) @binding(1) var<uniform> key: vec4u;
 @group(0) @binding(2) var<storage, read> replicates: array<u32>;
@@ -52,20 +57,38 @@ const SAMPLER = 3u;
 const INFERENCE = 4u;
 const PREDICTIVE = 5u;
 
-fn given_theta() -> Theta {
+fn theta_from(terms: Terms) -> Theta {
   var theta = Theta();
-  for (var j = 0u; j < COEFFICIENTS; j++) { theta.coefficients[j] = given[j]; }
-  for (var q = 0u; q < Q; q++) { theta.scales[q] = given[select(TERMS, SD_TERMS, q < P) + q]; }
-  for (var c = 0u; c < PAIRS; c++) { theta.correlations[c] = given[PAIR_TERMS + c]; }
-  for (var i = 0u; i < 2u * RESPONSES; i++) { theta.errors[i / 2u][i % 2u] = given[ERROR_TERMS + i]; }
+  for (var j = 0u; j < COEFFICIENTS; j++) { theta.coefficients[j] = terms[j]; }
+  for (var p = 0u; p < P; p++) { theta.scales[p] = terms[SD_TERMS + p]; }
+  for (var q = P; q < Q; q++) { theta.scales[q] = given[UNITS_AT + q]; }
+  for (var c = 0u; c < PAIRS; c++) { theta.correlations[c] = terms[PAIR_TERMS + c]; }
+  for (var i = 0u; i < 2u * RESPONSES; i++) { theta.errors[i / 2u][i % 2u] = terms[ERROR_TERMS + i]; }
   return theta;
+}
+
+fn given_theta() -> Theta {
+  var terms = Terms();
+  for (var t = 0u; t < TERMS; t++) { terms[t] = given[t]; }
+  return theta_from(terms);
+}
+
+// The least and the greatest value of parameter q's intercept.
+fn bounds_of(q: u32) -> vec2f {
+  return vec2f(given[BOUNDS_AT + 2u * q], given[BOUNDS_AT + 2u * q + 1u]);
 }
 
 // A subject's row of C.
 fn centred_regressors(columns: SubjectColumns) -> Coefficients {
   var regressors = regressors_of(columns);
-  for (var j = Q; j < COEFFICIENTS; j++) { regressors[j] -= given[TERMS + j]; }
+  for (var j = Q; j < COEFFICIENTS; j++) { regressors[j] -= given[UNITS_AT + j]; }
   return regressors;
+}
+
+fn parameter_inner(a: Parameters, b: Parameters) -> f32 {
+  var sum = 0.0;
+  for (var q = 0u; q < Q; q++) { sum += a[q] * b[q]; }
+  return sum;
 }
 
 fn means_of(theta: Theta, regressors: Coefficients) -> Parameters {

@@ -66,12 +66,6 @@ fn response_to(moves: Moves, pi: Conditional, u: Effects, derivatives: Derivativ
   return response;
 }
 
-fn parameter_inner(a: Parameters, b: Parameters) -> f32 {
-  var sum = 0.0;
-  for (var q = 0u; q < Q; q++) { sum += a[q] * b[q]; }
-  return sum;
-}
-
 // How far a subject's parameter goes when a term rises by one scale: the regressor of a coefficient, or u for an sd.
 fn leverages(pi: Conditional, u: Effects) -> array<f32, PAIR_TERMS> {
   var leverage = array<f32, PAIR_TERMS>();

@@ -1,13 +1,7 @@
 // What a fitted model says of one replicate's own rows, for plots of fits and residuals and for a predictive check.
-// Uses nlme/individuals.wgsl
+// Uses nlme/probe.wgsl
 
-struct Described {
-  // Its place in the batch.
-  replicate: u32,
-  rows: u32,
-}
-
-@group(0) @binding(29) var<uniform> described: Described;
+@group(0) @binding(29) var<uniform> described_rows: u32;
 // Where each subject's rows start, and then where the last one's end.
 @group(0) @binding(30) var<storage, read> first_rows: array<u32>;
 // A value for each row, in each layer.
@@ -23,14 +17,15 @@ const NO_PREDICTION = -3.0e38;
 @compute @workgroup_size(W)
 fn describe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let layer = group.y;
-  let theta = theta_of(populations[described.replicate]);
+  let probe = probe_at(0u);
+  let theta = probe.theta;
   let span = tiles_of(group.x);
   for (var tile = span.x; tile < span.y; tile++) {
-    let pi = conditional_of(unit_at(described.replicate, tile, lane), theta, prior_of(theta));
-    if (pi.unit.chain > 0u || pi.unit.weight == 0.0) { continue; }
-    var stream = open_stream(key, PREDICTIVE, replicates[described.replicate], pi.unit.subject, layer);
+    let pi = conditional_for(probe, tile, lane);
+    if (pi.unit.weight == 0.0) { continue; }
+    var stream = open_stream(key, PREDICTIVE, replicates[probe.place], pi.unit.subject, layer);
     var u = plus(Effects(), f32(layer != TYPICAL), load_effects(pi.unit.record, MODE_AT));
-    if (layer > RESIDUAL) { u = product(pi.prior.factor, draw_noises(&stream)[0]); }
+    if (layer > RESIDUAL) { u = draw_noises(&stream)[0]; }
 
     var course = course_at(pi, u);
     let first = first_rows[pi.unit.subject];
@@ -41,7 +36,7 @@ fn describe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
       var value = select(f.value, exp(f.value), is_logged(row));
       if (layer == RESIDUAL) { value = (row[Y] - f.value) / sqrt(parts.x + parts.y); }
       if (layer > RESIDUAL) { value = response_about(theta, row, f.value, &stream); }
-      layers[layer * described.rows + first + j] = select(NO_PREDICTION, value, f.defined && is_finite(value));
+      layers[layer * described_rows + first + j] = select(NO_PREDICTION, value, f.defined && is_finite(value));
     }
   }
 }

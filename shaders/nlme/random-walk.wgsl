@@ -23,9 +23,3 @@ fn component_steps(pi: Conditional, chain: ptr<function, Chain>, jumps: Effects)
   }
   return accepted;
 }
-
-fn scaled(steps: Effects, noise: Effects) -> Effects {
-  var jumps = noise;
-  for (var p = 0u; p < P; p++) { jumps[p] *= steps[p]; }
-  return jumps;
-}

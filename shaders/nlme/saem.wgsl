@@ -1,6 +1,6 @@
 // The SAEM algorithm (Delyon, Lavielle and Moulines 1999). A small fit is one workgroup, which runs `iterate`.
 // A large one alternates `sweep_segment`, over many workgroups, with `update`.
-// Uses nlme/e-step.wgsl, nlme/m-step.wgsl, nlme/arrange.wgsl
+// Uses nlme/e-step.wgsl, nlme/m-step.wgsl, nlme/start.wgsl
 
 @group(0) @binding(15) var<storage, read_write> populations: array<Population>;
 // TERMS for each replicate.
@@ -10,8 +10,8 @@
 @group(0) @binding(18) var<storage, read_write> segment_sums: array<f32>;
 @group(0) @binding(28) var<storage, read_write> unsolved_sums: array<f32>;
 
-fn terms_of(theta: Theta) -> array<f32, TERMS> {
-  var terms = array<f32, TERMS>();
+fn terms_of(theta: Theta) -> Terms {
+  var terms = Terms();
   for (var j = 0u; j < COEFFICIENTS; j++) { terms[j] = theta.coefficients[j]; }
   for (var p = 0u; p < P; p++) { terms[SD_TERMS + p] = theta.scales[p]; }
   for (var c = 0u; c < PAIRS; c++) { terms[PAIR_TERMS + c] = theta.correlations[c]; }

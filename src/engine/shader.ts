@@ -88,3 +88,24 @@ export function constants(values: Record<string, Constant | Constant[]>): string
     .map(([name, value]) => `const ${name} = ${spell(value)};\n`)
     .join("");
 }
+
+/** Where each field of a flat record starts, for the host and, as the constants FIELD_AT and NAME_WORDS, for a shader. */
+export class WordLayout<Field extends string> {
+  readonly at = {} as Record<Field, number>;
+  readonly words: number = 0;
+
+  constructor(
+    private readonly name: string,
+    sizes: Record<Field, number>,
+  ) {
+    for (const field of Object.keys(sizes) as Field[]) {
+      this.at[field] = this.words;
+      this.words += sizes[field];
+    }
+  }
+
+  toString(): string {
+    const starts = Object.entries<number>(this.at).map(([field, start]) => [`${field}_AT`, start]);
+    return constants({ ...Object.fromEntries(starts), [`${this.name}_WORDS`]: this.words });
+  }
+}

@@ -142,8 +142,9 @@ export interface Outcome {
 export const countKept = (replicates: Uint32Array, kept: number): number =>
   replicates.findLastIndex((replicate) => replicate <= kept) + 1;
 
-/** The decimal of fewest digits that is read back as the same float32. */
+/** The decimal of fewest digits that is read back as the same float32. Any other number is left as it is. */
 export function shortest(value: number): number {
+  if (Math.fround(value) !== value) return value;
   for (let digits = 6; digits < 9; digits++) {
     const decimal = Number(value.toPrecision(digits));
     if (Math.fround(decimal) === value) return decimal;

@@ -145,6 +145,7 @@ export class Computation {
         advance(fraction, 0);
       });
       if (batch.length === size) size = sizeAfter(size, (performance.now() - begun) / 1000);
+      this.refuseMistake(part, outcomes);
       for (const [i, outcome] of outcomes.entries()) {
         this.report(part.scenario.number, methods[i].name, outcome);
         checkpoints.add(methods[i], first, outcome);
@@ -153,9 +154,14 @@ export class Computation {
     }
   }
 
-  private report(scenario: number, method: string, { status, notes, mistake }: Outcome): void {
-    const { study, meter, onFailure } = this.context;
-    if (mistake && study.scenarios.length === 1) throw new InputError(mistake);
+  /** A study that nothing can fit is a mistake in the input. Otherwise the methods that fail are rows like any others. */
+  private refuseMistake({ scenario }: Part, outcomes: Outcome[]): void {
+    const isAll = this.context.study.scenarios.length === 1 && outcomes.length === scenario.methods.length;
+    if (isAll && outcomes.every(({ mistake }) => mistake)) throw new InputError(outcomes[0].mistake);
+  }
+
+  private report(scenario: number, method: string, { status, notes }: Outcome): void {
+    const { meter, onFailure } = this.context;
     for (let i = 0; i < status.length; i++) {
       if (status[i] === 0) continue;
       meter.failed++;

@@ -3,6 +3,7 @@ import { constants, Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { shortest } from "../family.ts";
 import type { Law } from "../laws/law.ts";
+import { locate } from "./centres.ts";
 import { courseFiles } from "./course-code.ts";
 import { type Column, columnsAt, FIELDS, rowLength, rowsOf, subjectsOf } from "./frame.ts";
 import { modelCode } from "./generate.ts";
@@ -10,6 +11,8 @@ import type { Origin } from "./origin.ts";
 import { Scales } from "./scales.ts";
 
 const NO_LIMIT = 1e38;
+
+const uncentred = (value: number, centre: number): number => (centre === 0 ? value : shortest(value) + centre);
 
 /** One replicate's subjects and rows. */
 export interface Observed {
@@ -36,7 +39,7 @@ export class Dataset {
     engine: Engine,
     readonly origin: Origin,
   ) {
-    const { frame, model, resample, key } = origin;
+    const { frame, model, resample, key, responseCentres } = origin;
     const laws = [
       ...new Set(
         columnsAt(frame, "subject").flatMap(({ values }) => values.filter((value) => typeof value !== "number")),
@@ -55,7 +58,7 @@ export class Dataset {
     this.subjectWords = 1 + Math.max(1, columnsAt(frame, "subject").length);
     this.words = { subjects: this.subjects * this.subjectWords, responses: simulated_rows };
     workspace.set("key", key);
-    workspace.set("given", new Scales(model).given());
+    workspace.set("given", new Scales(model).given(responseCentres));
     workspace.set("sizes", { subjects: this.subjects, bootstrap: Number(resample === "bootstrap"), simulated_rows });
     workspace.set(
       "components",
@@ -63,7 +66,12 @@ export class Dataset {
     );
     workspace.set(
       "limits",
-      Float32Array.from(model.responses.flatMap(({ lloq = -NO_LIMIT, uloq = NO_LIMIT }) => [lloq, uloq])),
+      Float32Array.from(
+        model.responses.flatMap(({ lloq = -NO_LIMIT, uloq = NO_LIMIT }, r) => [
+          lloq - responseCentres[r],
+          uloq - responseCentres[r],
+        ]),
+      ),
     );
     this.upload(laws);
   }
@@ -113,11 +121,20 @@ export class Dataset {
     const pairs = new Float32Array(await workspace.read("observations", 2 * rows));
     return {
       ...{ sources, firstRows, frameRows },
-      y: new Float64Array(rows).map((_, row) => (pairs[2 * row] < -NO_LIMIT ? Number.NaN : pairs[2 * row])),
+      y: new Float64Array(rows).map((_, row) =>
+        pairs[2 * row] < -NO_LIMIT ? Number.NaN : uncentred(pairs[2 * row], this.responseCentreAt(frameRows[row])),
+      ),
       censoring: new Int32Array(rows).map((_, row) => pairs[2 * row + 1]),
-      valueAt: ({ level, index, rowValues }, subject, row) =>
-        level === "row" ? rowValues[frameRows[row]] : shortest(values[subject * subjectWords + 1 + index]),
+      valueAt: (column, subject, row) =>
+        column.level === "row"
+          ? column.rowValues[frameRows[row]]
+          : shortest(values[subject * subjectWords + 1 + column.index]) + locate(column).stored,
     };
+  }
+
+  private responseCentreAt(frameRow: number): number {
+    const { frame, responseCentres } = this.origin;
+    return responseCentres[(frame.fields.kind?.[frameRow] ?? 1) - 1] ?? 0;
   }
 
   private get entries(): string[] {
@@ -131,6 +148,9 @@ export class Dataset {
       laws.slice(0, laws.indexOf(law)).reduce((sum, { components }) => sum + components.length, 0);
     const length = rowLength(frame);
     const stored = [...rowColumns.map(({ rowValues }) => rowValues), ...FIELDS.map((field) => frame.fields[field])];
+    const [rowCentres, subjectCentres] = [rowColumns, subjectColumns].map((list) =>
+      list.map((each) => locate(each).stored),
+    );
     const sources = new Uint32Array(2 * this.subjects);
     // Each `Covariate` is a float and an integer.
     const values = new Float32Array(2 * this.subjects * subjectColumns.length);
@@ -141,7 +161,11 @@ export class Dataset {
       const first = row;
       for (let c = 0; c < length; c++) {
         const usual = Number(FIELDS[c - rowColumns.length] === "kind");
-        for (let j = 0; j < rows; j++) cells[(first + j) * length + c] = stored[c]?.[groupRow + j] ?? usual;
+        const isResponse = FIELDS[c - rowColumns.length] === "y";
+        for (let j = 0; j < rows; j++) {
+          const centre = isResponse ? this.responseCentreAt(groupRow + j) : (rowCentres[c] ?? 0);
+          cells[(first + j) * length + c] = (stored[c]?.[groupRow + j] ?? usual) - centre;
+        }
       }
       for (let i = 0; i < subjects; i++, subject++, row += rows) {
         [sources[2 * subject], sources[2 * subject + 1]] = [row, rows];
@@ -153,7 +177,8 @@ export class Dataset {
           },
         ] of subjectColumns.entries()) {
           const at = 2 * (subject * subjectColumns.length + c);
-          [values[at], lawCodes[at + 1]] = typeof value === "number" ? [value, -1] : [0, firstComponent(value)];
+          [values[at], lawCodes[at + 1]] =
+            typeof value === "number" ? [value - subjectCentres[c], -1] : [0, firstComponent(value)];
         }
       }
       groupRow += rows;

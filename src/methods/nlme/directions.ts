@@ -21,8 +21,8 @@ export class MStep {
     accelerate: boolean,
     fitsCensoring: boolean,
   ) {
-    const { effects: P, coefficients, structure } = model;
-    const carried = (q: number): boolean => q >= P || (accelerate && structure.smooth[q]);
+    const { effects: P, coefficients, written } = model;
+    const carried = (q: number): boolean => q >= P || (accelerate && written.smooth[q]);
     const means = coefficients.flatMap(({ owner }, term) => [
       ...(owner < P ? [{ term, move: owner }] : []),
       ...(carried(owner) ? [{ term, move: P + owner }] : []),
@@ -54,21 +54,13 @@ export class MStep {
       DIRECTION_MOVE: directions.map(({ move }) => move),
       SOLVER_SWEEPS: isOrthogonal ? 1 : SOLVER_SWEEPS,
       USES_GRADIENTS: usesGradients,
-      BLOCK_DIAGONAL: this.isBlockDiagonal(),
+      BLOCK_DIAGONAL: model.hasFreeBlocks,
+      BOUNDED:
+        directions.length > 0
+          ? directions.map(({ term }) => term < model.parameters.length && model.isBounded(term))
+          : [false],
       FREE: Array.from({ length: model.size }, (_, term) => model.isFree(term)),
-      SMOOTH: model.structure.smooth,
+      SMOOTH: model.written.smooth,
     });
-  }
-
-  /** Whether the correlated effects form complete blocks with no fixed term, whose maximum has a closed form. */
-  private isBlockDiagonal(): boolean {
-    const { model } = this;
-    const blockOf = (p: number): string =>
-      `${[p, ...model.pairs.flatMap(({ first, second }) => (first === p ? [second] : second === p ? [first] : []))].sort()}`;
-    return model.pairs.every(
-      ({ first, second }, pair) =>
-        blockOf(first) === blockOf(second) &&
-        [model.pairTerms + pair, model.sdTerms + first, model.sdTerms + second].every((term) => model.isFree(term)),
-    );
   }
 }

@@ -1,7 +1,14 @@
 import type { Status } from "../family.ts";
 
-/** What `fault_at` in shaders/nlme/arrange.wgsl finds, by its kind less 1. */
-export const FAULTS: { status: Status; problem: string }[] = [
+export interface Fault {
+  status: Status;
+  problem: string;
+  /** Whether other values of the effects or the terms may well have a likelihood, so that a fit should look for them. */
+  mayPass?: boolean;
+}
+
+/** What `fault_at` in shaders/nlme/start.wgsl finds, by its kind less 1. */
+export const FAULTS: Fault[] = [
   {
     status: "prediction undefined in simulation",
     problem:
@@ -20,10 +27,12 @@ export const FAULTS: { status: Status; problem: string }[] = [
     status: "likelihood undefined at the start",
     problem:
       "the prediction is 0 at the starting values, so a proportional error alone has no variance. Leave such rows out or, if their responses are not all 0, add an additive part",
+    mayPass: true,
   },
   {
     status: "likelihood undefined at the start",
     problem: "the prediction at the starting values is too far from the response for float32. Start nearer",
+    mayPass: true,
   },
   {
     status: "likelihood undefined at the start",

@@ -1,21 +1,37 @@
 /** The WGSL that shaders/nlme/ leaves to each study: the model's formulas and its shape. Values come at run time. */
 
-import { constants, floatLiteral } from "../../engine/shader.ts";
+import { constants, floatLiteral, WordLayout } from "../../engine/shader.ts";
 import { asNumber, emitNodes } from "../../formula/emit.ts";
+import { columnCode, locate } from "./centres.ts";
 import { predictionCode } from "./course-code.ts";
 import { columnsAt, type Frame, rowLength } from "./frame.ts";
 import type { Model } from "./model.ts";
-import { columnCode } from "./structure.ts";
 
 export function modelCode(model: Model, frame: Frame): string {
   const { parameters, coefficients, pairs, structure } = model;
   const errors = model.responses.map(({ error }) => error);
-  const { naturals, dynamics } = structure;
+  const { graph, inputs, dynamics } = structure;
+  const { outward } = model.recentring;
+  const uncentred = inputs.map((input, q) =>
+    outward
+      ? inputs.reduce(
+          (sum, each, r) => graph.apply("+", sum, graph.apply("*", graph.number(outward[q][r]), each)),
+          graph.number(0),
+        )
+      : input,
+  );
+  // The host adds the origin of a normal parameter, in float64.
+  const naturals = parameters.map(({ distribution, transform }, q) =>
+    transform.inverseNode(
+      graph,
+      graph.apply("+", inputs[q], graph.number(distribution === "normal" ? 0 : (outward?.[q].at(-1) ?? 0))),
+    ),
+  );
   const regressors = coefficients.map(({ column, level }) => {
     if (!column) return "1.0";
     return level === undefined
       ? columnCode(column)
-      : `f32(${columnCode(column)} == ${floatLiteral(Math.fround(level))})`;
+      : `f32(${columnCode(column)} == ${floatLiteral(Math.fround(level - locate(column).stored))})`;
   });
   const shape = constants({
     P: model.effects,
@@ -37,6 +53,10 @@ export function modelCode(model: Model, frame: Frame): string {
     HAS_ODES: dynamics !== undefined,
   });
   return `${shape}${predictionCode(model, frame)}
+fn uncentred(x: Parameters) -> Parameters {
+${emitNodes(uncentred)}  return Parameters(${uncentred.map(asNumber).join(", ")});
+}
+
 fn natural(x: Parameters) -> Parameters {
 ${emitNodes(naturals)}  return Parameters(${naturals.map(asNumber).join(", ")});
 }
@@ -62,29 +82,18 @@ export function samplerCode(sampler: string): string {
   });
 }
 
-/** The fields of a unit's record, in shaders/nlme/units.wgsl: where each starts, and the words of all. */
-export function recordLayout({ effects: P, parameters, coefficients }: Model, frame: Frame): Record<string, number> {
-  const data = {
-    ROWS: 1,
-    TILE_ROWS: 1,
-    COLUMNS: columnsAt(frame, "subject").length,
-    REGRESSORS: coefficients.length - parameters.length,
-  };
-  const chain = {
-    EFFECTS: P,
-    MISFIT: 1,
-    STREAM: 4,
-    EARLIER_EFFECTS: P,
-    EARLIER_MISFIT: 1,
-    MODE: P,
-    STEP: 1,
-    ACCEPTANCES: 1,
-  };
-  const offsets = { OFFSETS: P * (parameters.length - P) };
-  const inference = { OBJECTIVE: 1, LOGLIK: 1, LAPLACE_LOGLIK: 1, MEAN: P, VARIANCE: P, NATURAL_MEAN: P };
-  const layout = { RECORD_WORDS: 0 };
-  for (const [field, words] of Object.entries({ ...data, ...chain, ...offsets, ...inference })) {
-    Object.assign(layout, { [`${field}_AT`]: layout.RECORD_WORDS, RECORD_WORDS: layout.RECORD_WORDS + words });
-  }
-  return layout;
+/** The fields of a unit's record in shaders/nlme/units.wgsl: its data, and from STATE on what a kernel keeps there. */
+export function recordLayout(
+  { parameters, coefficients }: Model,
+  frame: Frame,
+  state: Record<string, number>,
+): WordLayout<string> {
+  const [COLUMNS, REGRESSORS] = [columnsAt(frame, "subject").length, coefficients.length - parameters.length];
+  return new WordLayout("RECORD", { ROWS: 1, TILE_ROWS: 1, COLUMNS, REGRESSORS, STATE: 0, ...state });
 }
+
+/** What a Markov chain keeps in its record. */
+export const chainState = ({ effects: P, parameters }: Model): Record<string, number> => ({
+  ...{ EFFECTS: P, MISFIT: 1, STREAM: 4, EARLIER_EFFECTS: P, EARLIER_MISFIT: 1 },
+  ...{ MODE: P, STEP: 1, ACCEPTANCES: 1, OFFSETS: P * (parameters.length - P) },
+});

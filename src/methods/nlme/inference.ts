@@ -1,16 +1,33 @@
-import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
+/** Takes a batch of SAEM's estimates through the search of maximum/, and makes its columns and tables. */
+
+import { plus } from "../../maths/matrix.ts";
+import { type Columns, type ColumnType, countKept, type Outcome, statusCode } from "../family.ts";
+import { locate, responseLocations } from "./centres.ts";
+import type { Dataset } from "./dataset.ts";
+import { rowsOf } from "./frame.ts";
+import { estimatesOf } from "./maximum/estimates.ts";
+import { Prober, type Search } from "./maximum/probes.ts";
+import { type Ending, type Goal, searchFrom } from "./maximum/search.ts";
+import { type Point, Surface } from "./maximum/surface.ts";
 import type { Model } from "./model.ts";
 import { predictionRows } from "./predictions.ts";
-import { informationWords, standardErrors } from "./standard-errors.ts";
-import type { Units } from "./units.ts";
 
 /** For how many replicates each table about single subjects and rows is kept. */
 export type Described = Record<"subjects" | "fits" | "predictive", number>;
 
-/** The two halves of a round must be long enough to be independent. */
-const FEWEST_DRAWS = 32;
+export interface InferencePlan extends Pick<Goal, "refine" | "inference"> {
+  model: Model;
+  draws: number;
+  keep: Described;
+  /** Operations for one draw of an average subject. */
+  drawWork: number;
+}
 
 const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
+/** The log-likelihood's Monte Carlo error for up to a thousand subjects. It is itself an estimate, hence the margin. */
+const MCSE = 0.04;
+/** Beyond this rounding of a residual, in sds of the error, float32 does not hold the problem. */
+const MOST_ROUNDING = 0.01;
 
 /** The names of the random effects with their indices, in the order written. */
 export function effectsOf({ terms, effects }: Model): { name: string; index: number }[] {
@@ -25,10 +42,7 @@ export function effectColumns(model: Model, prefixes: string[]): Record<string, 
 }
 
 export const inferenceTerms = (model: Model): string[] => [
-  "loglik",
-  "loglik_laplace",
-  "aic",
-  "bic",
+  ...["loglik", "loglik_mcse", "loglik_laplace", "aic", "bic"],
   ...Object.keys(effectColumns(model, ["shrinkage"])),
 ];
 
@@ -37,124 +51,196 @@ export const subjectColumns = (model: Model): Record<string, ColumnType> => ({
   ...effectColumns(model, SUBJECT_COLUMNS),
 });
 
-/** Drives shaders/nlme/inference.wgsl and individuals.wgsl, and does their last sums in float64. */
+const powerOfTwo = (least: number): number => 2 ** Math.ceil(Math.log2(least));
+
+/** Few subjects get more draws each, since those cost little. */
+export function drawsFor(
+  { model, draws, inference }: Pick<InferencePlan, "model" | "draws" | "inference">,
+  subjects: number,
+): Goal["draws"] {
+  const coarse = powerOfTwo(Math.max(16, 6 * model.effects, Math.min(1024 / subjects, 128)));
+  const fine = powerOfTwo(Math.max(inference ? draws : 0, 4 * coarse));
+  return { coarse, fine, most: Math.max(fine, Math.min(2 ** 15, powerOfTwo(2 ** 25 / subjects))) };
+}
+
 export class Inference {
-  static readonly ENTRIES = ["integrate", "find_modes", "merge_chains"];
   readonly words: Record<string, number>;
-  /** Draws are made in so many dispatches, of so many each. */
-  private readonly rounds: number;
-  private readonly draws: number;
+  private readonly prober: Prober;
+  private readonly surface: Surface;
+  private readonly goal: Goal;
   private readonly mostDescribed: number;
 
   constructor(
-    private readonly units: Units,
-    draws: number,
-    drawWork: number,
-    private readonly keep: Described,
+    private readonly dataset: Dataset,
+    code: string,
+    private readonly plan: InferencePlan,
   ) {
-    const { model, segments, dataset } = units;
-    const atOnce = Math.max(units.affordable(units.segmentTiles * drawWork), FEWEST_DRAWS);
-    this.rounds = Math.ceil(draws / atOnce);
-    this.draws = 2 * Math.ceil(draws / this.rounds / 2);
-    this.mostDescribed = Math.max(keep.subjects, keep.fits, keep.predictive);
-    this.words = {
-      curvature_sums: segments * model.effects,
-      information_sums: segments * informationWords(model),
-      likelihood_sums: segments * (model.effects + 2),
-      individuals: this.mostDescribed > 0 ? dataset.subjects * SUBJECT_COLUMNS.length * model.effects : 0,
+    const { model, refine, inference, keep } = plan;
+    const { subjects } = dataset;
+    this.prober = new Prober(dataset, model, code, plan.drawWork);
+    this.surface = new Surface(this.prober, rowsOf(dataset.origin.frame));
+    this.goal = {
+      refine,
+      inference,
+      draws: drawsFor(plan, subjects),
+      mcse: MCSE * Math.sqrt(Math.max(subjects / 1000, 1)),
     };
+    this.mostDescribed = Math.max(keep.subjects, keep.fits, keep.predictive);
+    const { cells, records } = this.prober.units.words;
+    const individuals = this.mostDescribed > 0 ? subjects * SUBJECT_COLUMNS.length * model.effects : 0;
+    this.words = { subject_cells: cells, subject_records: records, individuals };
   }
 
-  /** Adds standard errors, likelihoods and kept subjects to a batch of fits. */
+  prepare(): Promise<void> {
+    return this.prober.units.workspace.prepare([
+      "integrate",
+      "inform",
+      "arrange",
+      ...(this.goal.refine === "always" ? ["pool"] : []),
+    ]);
+  }
+
+  release(): void {
+    this.prober.units.workspace.release();
+  }
+
+  /**
+   * Fills in the terms of the replicates that have not failed, from the kernels' `estimates`. Returns the places of
+   * those that have no likelihood anywhere that was tried.
+   */
   async add(
     outcome: Required<Outcome>,
     replicates: Uint32Array,
     estimates: Float32Array,
     onProgress: (fraction: number) => void,
-  ): Promise<void> {
-    const { workspace, model, scales, segments, chains, dataset } = this.units;
+  ): Promise<number[]> {
+    const { prober, surface, goal } = this;
+    const { model } = this.plan;
     const batch = replicates.length;
     const described = countKept(replicates, this.mostDescribed);
-    for (const [binding, words] of Object.entries(this.words))
-      workspace.reserve(binding, (binding === "individuals" ? described : batch) * words);
-    await workspace.dispatch("find_modes", segments, batch);
-    for (let round = 0; round < this.rounds; round++) {
-      workspace.set("effort", { draws: this.draws, round, rounds: this.rounds, described });
-      await workspace.dispatch("integrate", segments, batch);
-      onProgress((round + 1) / this.rounds);
-    }
-    await workspace.dispatch("merge_chains", segments, batch);
-    const informationOf = await this.totals("information_sums", batch);
-    const likelihoodOf = await this.totals("likelihood_sums", batch);
+    await prober.units.arrange(batch);
+    prober.units.workspace.reserve("individuals", described * this.words.individuals);
+    const free = surface.coordinates.free;
+    const names = goal.inference ? [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)] : [];
+    for (const name of [...model.terms.map(({ name }) => name), ...names])
+      outcome.terms[name] = new Float64Array(batch).fill(Number.NaN);
 
-    const { terms } = outcome;
-    const free = model.terms.filter(({ fixed }) => !fixed);
-    for (const name of [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)])
-      terms[name] = new Float64Array(batch).fill(Number.NaN);
-    const shrinkages = effectsOf(model).map(({ name, index }) => ({ index, column: terms[`shrinkage_${name}`] }));
-    const errorColumns = new Map(free.map(({ name }) => [name, terms[`se_${name}`]]));
-    const draws = dataset.subjects * chains * this.draws * this.rounds;
-    const hasReplication = dataset.origin.frame.groups.some(({ rows }) => rows > model.effects);
+    const searches = new Map<number, Search<Ending | undefined>>();
     for (let i = 0; i < batch; i++) {
-      if (outcome.status[i] !== 0) continue;
-      const [loglik, laplace, ...squaredModes] = likelihoodOf(i);
-      terms.loglik[i] = loglik;
-      terms.loglik_laplace[i] = laplace;
-      terms.aic[i] = 2 * free.length - 2 * loglik;
-      terms.bic[i] = Math.log(dataset.subjects) * free.length - 2 * loglik;
-      const shrinkage = squaredModes.map((sum) => 1 - sum / dataset.subjects);
-      for (const { index, column } of shrinkages) column[i] = shrinkage[index];
-
-      const own = estimates.subarray(i * model.size, (i + 1) * model.size);
-      const fit = {
-        sums: informationOf(i),
-        terms: own,
-        shrinkage,
-        valueFor: ({ name }: { name: string }) => terms[name][i],
-        draws,
-        hasReplication,
-      };
-      const { errors, note } = standardErrors(model, scales, fit);
-      for (const [name, error] of errors) (errorColumns.get(name) as Float64Array)[i] = error;
-      if (note) outcome.notes.set(i, note);
+      const z = surface.coordinates.of(estimates.subarray(i * model.size, (i + 1) * model.size));
+      if (outcome.status[i] === 0) searches.set(i, searchFrom(surface, z, goal));
     }
-    if (described > 0)
-      await this.keepSubjects(outcome, replicates.subarray(0, countKept(replicates, this.keep.subjects)));
-    for (const [i, replicate] of replicates
-      .subarray(0, countKept(replicates, Math.max(this.keep.fits, this.keep.predictive)))
-      .entries())
-      if (outcome.status[i] === 0) outcome.kept.push(...(await predictionRows(this.units, i, replicate, this.keep)));
+    const endings = await prober.run(searches, onProgress);
+    for (const [i, ending] of endings.entries()) if (ending) this.record(outcome, i, ending);
+    await this.describe(outcome, replicates, endings.slice(0, described));
+    return [...searches.keys()].filter((i) => !endings[i]);
   }
 
-  /** Sums a binding over each replicate's segments. */
-  private async totals(binding: string, batch: number): Promise<(replicate: number) => number[]> {
-    const { segments, workspace } = this.units;
-    const values = new Float32Array(await workspace.read(binding, batch * this.words[binding]));
-    const length = this.words[binding] / segments;
-    return (replicate) => {
-      const sums = Array<number>(length).fill(0);
-      for (let i = 0; i < segments * length; i++) sums[i % length] += values[replicate * segments * length + i];
-      return sums;
-    };
+  private record({ terms, status, notes }: Required<Outcome>, i: number, ending: Ending): void {
+    const { model, inference } = this.plan;
+    const { point, step, takesStep, isConverged } = ending;
+    if (point.rounding > MOST_ROUNDING) {
+      status[i] = statusCode("beyond float32");
+      notes.set(i, this.whatToSubtract(point.rounding));
+      return;
+    }
+    const { values, errors, note } = estimatesOf(this.surface, ending, inference);
+    if (!isConverged) status[i] = statusCode("not converged");
+    if (note) notes.set(i, note);
+    for (const { name, index } of model.terms) terms[name][i] = values[index];
+    if (!inference) return;
+
+    const { subjects } = this.dataset;
+    const { free } = this.surface.coordinates;
+    for (const { name, index } of free) terms[`se_${name}`][i] = errors[index];
+    const loglik = point.loglik + (takesStep ? step.gain : 0);
+    terms.loglik[i] = loglik;
+    terms.loglik_mcse[i] = point.mcse;
+    terms.loglik_laplace[i] = point.laplace;
+    terms.aic[i] = 2 * free.length - 2 * loglik;
+    terms.bic[i] = Math.log(subjects) * free.length - 2 * loglik;
+    const sds = this.sdsAt(point);
+    for (const { name, index } of effectsOf(model))
+      terms[`shrinkage_${name}`][i] = 1 - point.squaredModes[index] / subjects / sds[index] ** 2;
   }
 
-  private async keepSubjects(outcome: Outcome, replicates: Uint32Array): Promise<void> {
-    if (replicates.length === 0) return;
-    const { workspace, model } = this.units;
-    const values = new Float32Array(await workspace.read("individuals", replicates.length * this.words.individuals));
-    const namesOf = await this.units.subjectNames();
-    const stride = SUBJECT_COLUMNS.length * model.effects;
-    for (const [i, replicate] of replicates.entries()) {
-      if (outcome.status[i] !== 0) continue;
-      const subject = namesOf(i);
-      const columns: Columns = { subject };
-      for (const [kind, prefix] of SUBJECT_COLUMNS.entries()) {
-        for (const { name, index } of effectsOf(model)) {
-          const first = i * this.words.individuals + kind * model.effects + index;
-          columns[`${prefix}_${name}`] = Float64Array.from(subject, (_, j) => values[first + j * stride]);
-        }
+  private sdsAt({ theta }: Point): number[] {
+    return this.surface.scales.reported(theta.terms).slice(this.plan.model.sdTerms);
+  }
+
+  private whatToSubtract(rounding: number): string {
+    const { frame } = this.dataset.origin;
+    const { recentring, written } = this.plan.model;
+    const candidates = [
+      ...responseLocations(frame).map((location, r) => ["the response", location, recentring.responses[r]] as const),
+      ...[...frame.columns]
+        .filter(([, column]) => written.uses(column))
+        .map(([name, column]) => [name, locate(column), recentring.columns.get(column)] as const),
+    ];
+    const far = candidates
+      .filter(([, { centre, spread }, taken]) => !taken && Math.abs(centre) > 10 * spread)
+      .map(([name, { rounded }]) => `${rounded} from ${name}`);
+    const remedy =
+      far.length > 0
+        ? `Subtract ${far.join(" and ")}`
+        : "Subtract the large constant part of the response or of a column";
+    return `the residuals are so small beside the terms of the prediction that float32 rounds them by ${rounding.toPrecision(1)} sds of the error. ${remedy}, in the data and the model`;
+  }
+
+  /** Adds the kept rows of the first replicates, at their final estimates. */
+  private async describe(
+    outcome: Required<Outcome>,
+    replicates: Uint32Array,
+    endings: (Ending | undefined)[],
+  ): Promise<void> {
+    const { prober, surface } = this;
+    const { keep } = this.plan;
+    const searches = new Map(
+      endings.flatMap((ending, i) => {
+        if (!ending || outcome.status[i] === statusCode("beyond float32")) return [];
+        const { point, step, takesStep } = ending;
+        const draws = Math.min(this.goal.draws.fine, prober.drawsAtOnce);
+        return [
+          [
+            i,
+            surface.at(plus(point.z, Number(takesStep), step.change), draws, { near: point, describes: true }),
+          ] as const,
+        ];
+      }),
+    );
+    if (searches.size === 0) return;
+    const points = await prober.run(searches, () => {});
+    const { workspace } = prober.units;
+    const individuals = new Float32Array(await workspace.read("individuals", endings.length * this.words.individuals));
+    const namesOf = await prober.units.subjectNames();
+    for (const [i, point] of points.entries()) {
+      if (!point) continue;
+      const replicate = replicates[i];
+      if (replicate <= keep.subjects) {
+        const columns = this.subjectRows(namesOf(i), individuals.subarray(i * this.words.individuals), point);
+        outcome.kept.push({ table: "subjects", replicate, columns });
       }
-      outcome.kept.push({ table: "subjects", replicate, columns });
+      if (replicate > Math.max(keep.fits, keep.predictive)) continue;
+      prober.send([[i, { theta: point.theta, draws: 0 }]]);
+      outcome.kept.push(...(await predictionRows(prober.units, i, replicate, keep)));
     }
+  }
+
+  private subjectRows(subject: string[], values: Float32Array, point: Point): Columns {
+    const { model } = this.plan;
+    const { effects: P, parameters, recentring } = model;
+    const sds = this.sdsAt(point);
+    const columns = SUBJECT_COLUMNS.flatMap((prefix, kind) =>
+      effectsOf(model).map(({ name, index }) => {
+        // The kernels leave a normal parameter about its new origin, where float32 holds it.
+        const origin = parameters[index].distribution === "normal" ? (recentring.outward?.[index].at(-1) ?? 0) : 0;
+        const column = Float64Array.from(subject, (_, j) => values[(j * SUBJECT_COLUMNS.length + kind) * P + index]);
+        return [
+          `${prefix}_${name}`,
+          column.map((value) => (prefix === "shrinkage" ? value / sds[index] ** 2 : value + origin)),
+        ];
+      }),
+    );
+    return { subject, ...Object.fromEntries(columns) };
   }
 }

@@ -2,7 +2,7 @@ import { LINKS } from "../../maths/links.ts";
 import { quantile } from "../../maths/quantile.ts";
 import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
-import { censoringCode, samplerCode } from "./generate.ts";
+import { censoringCode, chainState, samplerCode } from "./generate.ts";
 import { effectColumns, effectsOf } from "./inference.ts";
 import type { Model } from "./model.ts";
 import type { Mcmc } from "./schema.ts";
@@ -43,17 +43,16 @@ export class McmcRunner implements Runner {
     private readonly plan: McmcPlan,
   ) {
     const { model, sampler, draws, burn_in, lags } = plan;
-    const units = new Units(
-      dataset,
-      model,
-      1,
-      ["nlme/mcmc.wgsl"],
-      samplerCode(sampler) + censoringCode(plan.censored, dataset.origin.frame),
-      plan.stepWork,
-    );
+    const units = new Units(dataset, model, {
+      chains: 1,
+      files: ["nlme/mcmc.wgsl"],
+      code: samplerCode(sampler) + censoringCode(plan.censored, dataset.origin.frame),
+      state: chainState(model),
+      stepWork: plan.stepWork,
+    });
     this.units = units;
     this.subjectWords = 1 + model.effects * (DIAGNOSTICS + lags);
-    this.sds = [...units.scales.given().subarray(model.sdTerms, model.pairTerms)];
+    this.sds = units.scales.start.slice(model.sdTerms, model.pairTerms).map(Math.fround);
     const drawn = units.tiles * units.workspace.engine.lanes * model.effects * draws;
     this.words = { ...units.words, draws: drawn, mixing: dataset.subjects * this.subjectWords };
     this.dispatches = Math.ceil((burn_in + draws) / units.affordable(plan.stepWork));
@@ -67,7 +66,8 @@ export class McmcRunner implements Runner {
     const { workspace, tiles, dataset, model } = this.units;
     const { keep, lags, burn_in } = this.plan;
     const batch = replicates.length;
-    const outcome = await this.units.start(batch);
+    const outcome = this.units.outcomeFor(batch);
+    for (const [place, fault] of await this.units.start(batch)) this.units.fail(outcome, place, fault);
     for (const binding of ["draws", "mixing"]) workspace.reserve(binding, batch * this.words[binding]);
     const run = { burn_in, draws: this.plan.draws, lags, longest_lag: Math.min(this.plan.draws >> 1, LONGEST_LAG) };
     const stepAt = (part: number): number => Math.floor((part * (burn_in + run.draws)) / this.dispatches);

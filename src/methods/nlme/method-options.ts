@@ -13,11 +13,15 @@ export const saemOptions = z.strictObject({
   type: z.literal("saem"),
   ...fitKeys,
   sampler: z.enum(["laplace", "mala", "rwm"]).default("laplace"),
-  iterations: z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)]).default([300, 100]),
+  iterations: z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)]).optional(),
   chains: z.int().min(1).max(1000).optional(),
   batch: z.number().gt(0).max(1).default(1),
   annealing: z.number().min(0).max(1).optional(),
   accelerate: z.boolean().optional(),
+  refine: z
+    .enum(["always", "if_needed", "never"])
+    .optional()
+    .describe("When Newton's method takes SAEM's estimate on to the maximum"),
   inference: z.boolean().default(true),
   draws: z.int().min(16).max(100_000).default(256),
 });

@@ -6,18 +6,26 @@ import type { ColumnType, KeptTable, MethodPlan } from "../family.ts";
 import { checkKeptRows } from "../schema.ts";
 import type { Dataset } from "./dataset.ts";
 import { rowLength, rowsOf, subjectsOf } from "./frame.ts";
-import { recordLayout } from "./generate.ts";
-import { effectsOf, inferenceTerms, subjectColumns } from "./inference.ts";
+import { chainState, recordLayout } from "./generate.ts";
+import { drawsFor, effectsOf, inferenceTerms, subjectColumns } from "./inference.ts";
 import { McmcRunner, mixingColumns } from "./mcmc.ts";
-import { Model, type ModelTerm } from "./model.ts";
-import type { Origin } from "./origin.ts";
+import { Model } from "./model.ts";
+import { isShiftable, type Origin } from "./origin.ts";
 import { FIT_COLUMNS, MOST_PREDICTED_ROWS, PREDICTIVE_COLUMNS } from "./predictions.ts";
 import { SaemRunner } from "./saem.ts";
 import type { Mcmc, NlmeSettings, Saem } from "./schema.ts";
+import { truthOf } from "./truths.ts";
 import type { Runner } from "./units.ts";
 
 /** By default there are enough chains for this many units, which keeps Monte Carlo error well under a standard error. */
 const DEFAULT_UNITS = 256;
+/** A fit moves the origin of a column that lies this many of its spreads from 0, where its model allows. */
+const FAR_COLUMN = 6;
+/** SAEM alone, and SAEM that only has to reach the maximum's neighbourhood. */
+const [ITERATIONS, ITERATIONS_BEFORE_NEWTON]: [number, number][] = [
+  [300, 100],
+  [80, 20],
+];
 const MOST_UNITS = 2_000_000;
 /** One replicate's share of one binding: 1 GiB. */
 const MOST_WORDS = 2 ** 28;
@@ -59,9 +67,20 @@ function planned(study: NlmeSettings, origin: Origin, name: string): PlannedMeth
       "lloq, uloq and dvid belong to the data, so only the study's model has them.",
       "key",
     );
-  const model = new Model({ ...study.model, ...own }, origin.frame, (key) =>
-    key in own ? [...path, "model", key] : ["model", key],
+  // A sampler's diagnostics are of the parameters as written, and half a limit is half its distance from 0.
+  const recentres = method.type === "saem";
+  const model = new Model(
+    { ...study.model, ...own },
+    origin.frame,
+    (key) => (key in own ? [...path, "model", key] : ["model", key]),
+    ({ responses }) => ({
+      farColumn: recentres ? FAR_COLUMN : Infinity,
+      responses: responses.map((response, r) =>
+        recentres && isShiftable(response) && method.censored !== "half" ? origin.responseCentres[r] : 0,
+      ),
+    }),
   );
+  model.checkHasEffects();
   model.startAt(method.start, [...path, "start"]);
   const setting = { study, origin, name, path, model };
   return method.type === "saem" ? planSaem(method, setting) : planMcmc(method, setting);
@@ -75,7 +94,10 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   // Classical SAEM cannot reopen a variance that has collapsed, so it anneals long. Accelerated SAEM can, and a
   // variance held far too wide for long leads it to poor optima.
   const { annealing = accelerate ? 0.05 : 0.5 } = method;
-  const iterations = method.iterations[0] + method.iterations[1];
+  const isIdle = method.iterations?.every((count) => count === 0);
+  const { refine = isIdle ? "never" : accelerate || inference ? "always" : "if_needed" } = method;
+  const { iterations: phases = accelerate && refine === "always" ? ITERATIONS_BEFORE_NEWTON : ITERATIONS } = method;
+  const iterations = phases[0] + phases[1];
   checkMemory(setting, chains, [...path, "chains"]);
   const wanted = (["subjects", "fits", "predictive"] as const).find((table) => study.keep[table]);
   if (wanted && Object.values(study.methods).every((each) => each.type === "saem" && !each.inference))
@@ -95,6 +117,10 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   const traces = { iteration: "integer", ...numberColumns(model.terms) } as const;
   const evaluations = (method.sampler === "rwm" ? 4 : 10) + 2 * model.effects + (accelerate ? 4 : 0);
   const unitWork = evaluations * evaluationWork(setting) + 400 * model.effects;
+  const drawWork = 3 * evaluationWork(setting) + 60 * model.effects + 4 * model.effects * model.size;
+  const { coarse, fine } = drawsFor({ ...method, model }, subjects);
+  const draws =
+    coarse + (refine === "always" ? 4 * coarse + fine + 100 : 0) + (inference ? 2 * model.size * coarse + 2 * fine : 0);
   const startsAtTruth =
     origin.resample === "simulate" && Object.keys(method.start).length === 0 && !method.model?.parameters;
   return {
@@ -102,7 +128,7 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
     terms: [
       ...model.terms.map((term) => ({
         name: term.name,
-        truth: truthOf(term, origin),
+        truth: origin.resample === "simulate" ? truthOf(term, model, origin.model) : undefined,
         scale: inference && !term.fixed ? term.scale : undefined,
         fixed: term.fixed ? term.value : undefined,
       })),
@@ -116,11 +142,15 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
       predictive: [PREDICTIVE_COLUMNS, 50],
     }),
     treatment: origin.frame.isCensored ? `censored: ${method.censored}` : undefined,
-    work: subjects * chains * unitWork * (iterations + (inference ? method.draws : 0) + 1),
+    work: subjects * (chains * unitWork * (iterations + 1) + draws * drawWork),
     notes: startsAtTruth
       ? [`Method ${name} starts at the true values, which flatters it. Give it a start to change that.`]
       : [],
-    start: (dataset) => new SaemRunner(dataset, { ...method, model, chains, accelerate, annealing, keep, unitWork }),
+    start: (dataset) =>
+      new SaemRunner(dataset, {
+        ...method,
+        ...{ model, chains, accelerate, annealing, refine, iterations: phases, keep, unitWork, drawWork },
+      }),
   };
 }
 
@@ -165,23 +195,6 @@ function keptTables<T extends KeptTable>(
   );
 }
 
-/** A term is compared with the simulating model's term of the same name. A spread or a coefficient that it lacks is 0. */
-function truthOf({ name }: ModelTerm, { model, resample }: Origin): number | undefined {
-  if (resample !== "simulate") return undefined;
-  const pair = model.terms.find((term) => term.index >= model.pairTerms && isSamePair(term.name, name));
-  const same = model.terms.find((term) => term.name === name) ?? pair;
-  if (same) return same.value;
-  const isOwn = model.parameters.some(
-    (each) =>
-      name === `sd_${each.name}` || name.startsWith(`beta_${each.name}_`) || name.startsWith(`cor_${each.name}_`),
-  );
-  return isOwn ? 0 : undefined;
-}
-
-/** cor_a_b and cor_b_a. */
-const isSamePair = (a: string, b: string): boolean =>
-  a.startsWith("cor_") && `${a.split("_").sort()}` === `${b.split("_").sort()}`;
-
 const operationsIn = (roots: Node[]): number =>
   reachable(roots).reduce(
     (sum, { operation }) => sum + (/^(exp|log|power|sin|cos|expit|pnorm)$/.test(operation) ? 14 : 0.5),
@@ -209,7 +222,10 @@ function checkMemory(
 ): void {
   const units = subjectsOf(frame) * chains;
   const rows = resample === "bootstrap" ? units * frame.groups[frame.groups.length - 1].rows : rowsOf(frame) * chains;
-  const words = Math.max(rows * rowLength(frame), units * Math.max(recordLayout(model, frame).RECORD_WORDS, moreWords));
+  const words = Math.max(
+    rows * rowLength(frame),
+    units * Math.max(recordLayout(model, frame, chainState(model)).words, moreWords),
+  );
   if (units > MOST_UNITS || words > MOST_WORDS) {
     throw new SettingError(
       path,

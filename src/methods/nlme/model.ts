@@ -1,9 +1,11 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
-import { cholesky } from "../../maths/cholesky.ts";
 import { LINKS, type Scale } from "../../maths/links.ts";
+import { Cholesky, type Matrix, matrixOf } from "../../maths/matrix.ts";
+import { locate } from "./centres.ts";
 import { type Coefficient, coefficientsOf } from "./covariates.ts";
-import { byCodePoint, type Frame } from "./frame.ts";
+import { byCodePoint, type Column, type Frame } from "./frame.ts";
 import { TRANSFORMS, type Transform } from "./links.ts";
+import { type Origins, type Recentring, recentringOf } from "./recentring.ts";
 import { type PathOf, type Response, responsesOf } from "./responses.ts";
 import type { ModelSettings, ParameterSettings } from "./schema.ts";
 import { Structure } from "./structure.ts";
@@ -12,7 +14,9 @@ const MOST_EFFECTS = 12;
 const MOST_PARAMETERS = 24;
 const MOST_COEFFICIENTS = 40;
 const RESERVED =
-  /^(scenario|method|replicate|status|note|iteration|subject|draw|lag|loglik|loglik_laplace|aic|bic|se_.*|shrinkage_.*|failed_solves)$/;
+  /^(scenario|method|replicate|status|note|iteration|subject|draw|lag|loglik|loglik_mcse|loglik_laplace|aic|bic|se_.*|shrinkage_.*|failed_solves)$/;
+
+const SCALES = { coefficient: "identity", sd: "log", correlation: "atanh", error: "log" } as const;
 
 export interface Parameter extends ParameterSettings {
   name: string;
@@ -21,6 +25,7 @@ export interface Parameter extends ParameterSettings {
 
 export interface ModelTerm {
   name: string;
+  kind: "mean" | "coefficient" | "sd" | "correlation" | "error";
   /** Its place in the kernels' list: intercepts, other coefficients, sds, correlations, and two for each error. */
   index: number;
   /** As users give and read it. */
@@ -44,14 +49,19 @@ export class Model {
   readonly coefficients: Coefficient[];
   readonly pairs: Pair[] = [];
   readonly responses: Response[];
+  /** Its formulas as written, and as the kernels have them. */
+  readonly written: Structure;
   readonly structure: Structure;
+  readonly recentring: Recentring;
   /** In the order in which they are reported. */
   readonly terms: ModelTerm[] = [];
 
+  /** `originsFor` says which origins the kernels may measure from, given the formulas as written. */
   constructor(
     readonly settings: ModelSettings,
     frame: Frame,
     private readonly pathOf: PathOf,
+    originsFor: (model: Model) => Origins,
   ) {
     const written = Object.entries(settings.parameters).map(([name, each]) => ({
       ...each,
@@ -59,7 +69,8 @@ export class Model {
       transform: TRANSFORMS[each.distribution],
     }));
     this.parameters = written.toSorted((a, b) => Number(b.sd > 0) - Number(a.sd > 0) || byCodePoint(a.name, b.name));
-    this.effects = written.filter(({ sd }) => sd > 0).length;
+    // Data may be simulated with no effect at all, for which the kernels take one with an sd of 0.
+    this.effects = Math.max(written.filter(({ sd }) => sd > 0).length, 1);
     this.coefficients = coefficientsOf(this.parameters, frame, pathOf("parameters"));
     this.checkSize();
     this.responses = responsesOf(settings, pathOf);
@@ -72,23 +83,37 @@ export class Model {
         "A method needs the responses of the study's model, in the same order.",
         "key",
       );
-    this.structure = new Structure(settings, this.responses, this.parameters, frame, pathOf);
+    const structureWith = (offsetOf: (column: Column) => number): Structure =>
+      new Structure(settings, this.responses, this.parameters, frame, pathOf, offsetOf);
+    this.written = structureWith(() => 0);
 
     const order = written.map((parameter) => this.parameters.indexOf(parameter));
     for (const q of order) {
       for (const [index, { owner, name, value, path }] of this.coefficients.entries()) {
-        if (owner === q)
-          this.addTerm(name, index, value, index === q ? this.parameters[q].transform.scale : "identity", path);
+        if (owner === q) this.addTerm({ name, kind: index === q ? "mean" : "coefficient", index, value, path });
       }
     }
     for (const p of order.filter((q) => q < this.effects)) {
       const { name, sd } = this.parameters[p];
-      this.addTerm(`sd_${name}`, this.sdTerms + p, sd, "log", [...pathOf("parameters"), name, "sd"]);
+      const path = [...pathOf("parameters"), name, "sd"];
+      if (sd > 0) this.addTerm({ name: `sd_${name}`, kind: "sd", index: this.sdTerms + p, value: sd, path });
     }
     this.addCorrelations();
     this.addErrors();
     for (const [i, name] of (settings.fixed ?? []).entries()) this.term(name, [...pathOf("fixed"), i]).fixed = true;
     this.checkValues(pathOf("correlations"));
+
+    this.recentring = recentringOf(this.written, frame, originsFor(this), (q, r) => this.mayTake(q, r));
+    const offsetOf = (column: Column): number => locate(column).stored - (this.recentring.columns.get(column) ?? 0);
+    this.structure = [...frame.columns.values()].some(offsetOf) ? structureWith(offsetOf) : this.written;
+    const [column, centre] = this.structure.unheldColumn() ?? [];
+    if (column) {
+      const remedy = `Subtract ${centre} from it, in the data or as in (${column} - ${centre}).`;
+      throw new SettingError(
+        this.responses[0].pathOf("predict"),
+        `${column} varies too little beside its size for float32. ${remedy}`,
+      );
+    }
   }
 
   get sdTerms(): number {
@@ -116,6 +141,35 @@ export class Model {
     return this.termAt(index)?.fixed === false;
   }
 
+  isBounded(q: number): boolean {
+    return (this.parameters[q].lower ?? this.parameters[q].upper) !== undefined;
+  }
+
+  isCorrelated(p: number): boolean {
+    return this.pairs.some(({ first, second }) => first === p || second === p);
+  }
+
+  /** The index of two effects' correlation, if it is a term. */
+  pairTerm(p: number, s: number): number | undefined {
+    const pair = this.pairs.findIndex(({ first, second }) => first === Math.max(p, s) && second === Math.min(p, s));
+    return pair < 0 ? undefined : this.pairTerms + pair;
+  }
+
+  correlationsIn(terms: ArrayLike<number>): Matrix {
+    return matrixOf(this.effects, (p, s) => terms[this.pairTerm(p, s) ?? -1] ?? Number(p === s));
+  }
+
+  /** Whether the correlated effects form complete blocks with no fixed term, whose maximum has a closed form. */
+  get hasFreeBlocks(): boolean {
+    const blockOf = (p: number): string =>
+      `${[...this.parameters.keys()].filter((s) => s === p || this.pairTerm(p, s) !== undefined)}`;
+    return this.pairs.every(
+      ({ first, second }, pair) =>
+        blockOf(first) === blockOf(second) &&
+        [this.pairTerms + pair, this.sdTerms + first, this.sdTerms + second].every((term) => this.isFree(term)),
+    );
+  }
+
   /** Replaces the values of some terms, as a method's `start` does. */
   startAt(values: Record<string, number>, path: SettingPath): void {
     for (const [name, value] of Object.entries(values))
@@ -123,19 +177,40 @@ export class Model {
     this.checkValues(path);
   }
 
+  checkHasEffects(): void {
+    if (this.parameters[0].sd === 0)
+      throw new SettingError(this.pathOf("parameters"), "At least one parameter needs a random effect. Give it an sd.");
+  }
+
   /** A parameter that the data cannot move would keep its starting value, and pass for an estimate. */
   checkEstimable(): void {
-    for (const [q, { name }] of this.parameters.entries()) {
+    const { written } = this;
+    for (const [q, { name, lower = -Infinity, upper = Infinity }] of this.parameters.entries()) {
       const path = [...this.pathOf("parameters"), name];
-      if (!this.structure.used[q]) throw new SettingError(path, `The prediction does not depend on ${name}.`, "key");
-      if (q >= this.effects && this.isFree(q) && !this.structure.differentiable[q]) {
-        throw new SettingError(
-          path,
-          `${name} only decides a condition, so it has no derivative. Give it an sd, or list it under fixed.`,
-          "key",
-        );
-      }
+      const { value, path: valuePath } = this.termAt(q) as ModelTerm;
+      if (lower >= upper) throw new SettingError([...path, "upper"], "upper must be above lower.");
+      if (value < lower || value > upper)
+        throw new SettingError(valuePath, `${name} starts at ${value}, which is outside its bounds.`);
+      if (!written.used[q]) throw new SettingError(path, `The prediction does not depend on ${name}.`, "key");
+      if (q < this.effects || !this.isFree(q)) continue;
+      const obstacle = !written.differentiable[q]
+        ? "only decides a condition, so it has no derivative"
+        : written.decidesJump(written.inputs[q]) && "moves a jump of the prediction, so its likelihood is a staircase";
+      if (obstacle) throw new SettingError(path, `${name} ${obstacle}. Give it an sd, or list it under fixed.`, "key");
     }
+  }
+
+  /** Whether the model is of the same form once a multiple of parameter r is added to q. */
+  private mayTake(q: number, r: number): boolean {
+    const indicesOf = (parameter: number): number[] =>
+      [...this.coefficients.keys()].filter((j) => this.coefficients[j].owner === parameter);
+    const hasTwin = (j: number): boolean =>
+      indicesOf(q).some((k) => {
+        const [own, other] = [this.coefficients[k], this.coefficients[j]];
+        return own.column === other.column && own.level === other.level && (this.isFree(k) || !this.isFree(j));
+      });
+    const hasRoom = r >= this.effects || (this.pairTerm(q, r) !== undefined && this.hasFreeBlocks);
+    return q !== r && !this.isBounded(q) && hasRoom && indicesOf(r).every(hasTwin);
   }
 
   private term(name: string, path: SettingPath, offset?: "key"): ModelTerm {
@@ -151,15 +226,20 @@ export class Model {
     );
   }
 
-  private addTerm(name: string, index: number, value: number, scale: Scale, path: SettingPath): void {
-    if (RESERVED.test(name) || this.terms.some((term) => term.name === name)) {
+  private addTerm(term: Omit<ModelTerm, "fixed" | "scale">): void {
+    const { name, kind, index, path } = term;
+    if (RESERVED.test(name) || this.terms.some((each) => each.name === name)) {
       throw new SettingError(path, `The name ${name} is taken by another column of the results. Rename the parameter.`);
     }
-    this.terms.push({ name, index, value, fixed: false, scale, path });
+    this.terms.push({
+      ...term,
+      fixed: false,
+      scale: kind === "mean" ? this.parameters[index].transform.scale : SCALES[kind],
+    });
   }
 
   private addCorrelations(): void {
-    const random = this.parameters.slice(0, this.effects).map(({ name }) => name);
+    const random = this.parameters.filter(({ sd }) => sd > 0).map(({ name }) => name);
     const listed = Object.entries(this.settings.correlations ?? {}).map(([key, value]) => {
       const path = [...this.pathOf("correlations"), key];
       const names = key.split("~").map((name) => name.trim());
@@ -179,7 +259,8 @@ export class Model {
     for (const pair of listed) {
       const index = this.pairs.findIndex(({ first, second }) => first === pair.first && second === pair.second);
       if (this.pairs[index] !== pair) throw new SettingError(pair.path, "This pair is listed twice.", "key");
-      this.addTerm(`cor_${pair.names.join("_")}`, this.pairTerms + index, pair.value, "atanh", pair.path);
+      const { names, value, path } = pair;
+      this.addTerm({ name: `cor_${names.join("_")}`, kind: "correlation", index: this.pairTerms + index, value, path });
     }
   }
 
@@ -187,7 +268,8 @@ export class Model {
     for (const [r, { name, error, pathOf }] of this.responses.entries()) {
       for (const [kind, value] of Object.entries(error).filter(([, value]) => value !== undefined)) {
         const index = this.errorTerms + 2 * r + Number(kind === "proportional");
-        this.addTerm(`sigma_${kind}${name && `_${name}`}`, index, value, "log", [...pathOf("error"), kind]);
+        const path = [...pathOf("error"), kind];
+        this.addTerm({ name: `sigma_${kind}${name && `_${name}`}`, kind: "error", index, value, path });
       }
     }
   }
@@ -196,7 +278,7 @@ export class Model {
     const refuse = (message: string): never => {
       throw new SettingError(this.pathOf("parameters"), message);
     };
-    if (this.effects === 0) refuse("At least one parameter needs a random effect. Give it an sd.");
+    if (this.parameters.length === 0) refuse("A model needs a parameter.");
     if (this.effects > MOST_EFFECTS) refuse(`A model may have ${MOST_EFFECTS} random effects, not ${this.effects}.`);
     if (this.parameters.length > MOST_PARAMETERS) refuse(`A model may have ${MOST_PARAMETERS} parameters.`);
     if (this.coefficients.length > MOST_COEFFICIENTS) {
@@ -212,11 +294,9 @@ export class Model {
       if (!Number.isFinite(link.apply(value)))
         throw new SettingError(path, `${name} must be ${link.range}, not ${value}.`);
     }
-    const entry = (i: number, j: number): number => {
-      const pair = this.pairs.findIndex(({ first, second }) => first === i && second === j);
-      return pair < 0 ? Number(i === j) : (this.termAt(this.pairTerms + pair) as ModelTerm).value;
-    };
-    if (typeof cholesky(this.effects, entry) === "number") {
+    const values: number[] = [];
+    for (const { index, value } of this.terms) values[index] = value;
+    if (new Cholesky(this.correlationsIn(values)).dependent.length > 0) {
       throw new SettingError(
         correlationsPath,
         "These correlations contradict each other: their matrix is not positive definite.",

@@ -28,7 +28,7 @@ export const PREDICTIVE_COLUMNS = {
 } as const;
 
 /** The layers before the simulated ones. */
-const FITTED_LAYERS = 3;
+const [TYPICAL, INDIVIDUAL, RESIDUAL, FITTED_LAYERS] = [0, 1, 2, 3];
 const [MOST_SIMULATIONS, MOST_VALUES] = [200, 2 ** 24];
 const PERCENTILES = [10, 50, 90];
 const [MOST_BINS, FEWEST_IN_A_BIN] = [12, 10];
@@ -67,25 +67,29 @@ function pointsOf({ model, dataset }: Units, observed: Observed): { along: strin
   };
 }
 
-/** The kept rows of the replicate at a place in the batch. */
+/** The kept rows of the replicate at a place in the batch, whose estimates have been sent as the first probe. */
 export async function predictionRows(
   units: Units,
   place: number,
   replicate: number,
   keep: Described,
 ): Promise<Outcome["kept"]> {
-  const { workspace, dataset, segments } = units;
+  const { workspace, dataset, segments, model } = units;
   const { frame } = dataset.origin;
   const observed = await dataset.observed(place);
   const rows = observed.y.length;
   const simulations = replicate <= keep.predictive ? Math.min(MOST_SIMULATIONS, Math.floor(MOST_VALUES / rows)) : 0;
   const words = (FITTED_LAYERS + simulations) * rows;
-  workspace.set("described", { replicate: place, rows });
+  workspace.set("described_rows", Uint32Array.of(rows));
   workspace.reserve("layers", words);
   await workspace.dispatch("describe", segments, FITTED_LAYERS + simulations);
   const layers = new Float32Array(await workspace.read("layers", words));
+  const originOf = (row: number): number =>
+    model.recentring.responses[(frame.fields.kind?.[observed.frameRows[row]] ?? 1) - 1];
   const at = (layer: number, row: number): number =>
-    layers[layer * rows + row] < -1e38 ? Number.NaN : layers[layer * rows + row];
+    layers[layer * rows + row] < -1e38
+      ? Number.NaN
+      : layers[layer * rows + row] + (layer === RESIDUAL ? 0 : originOf(row));
 
   const { along, points } = pointsOf(units, observed);
   const column = (value: (point: Point) => number): Float64Array => Float64Array.from(points, value);
@@ -96,9 +100,9 @@ export async function predictionRows(
     x: column(({ x }) => x),
     y: column(({ row }) => observed.y[row]),
     censoring: Int32Array.from(points, ({ row }) => observed.censoring[row]),
-    typical: column(({ row }) => at(0, row)),
-    individual: column(({ row }) => at(1, row)),
-    residual: column(({ row }) => (observed.censoring[row] === 0 ? at(2, row) : Number.NaN)),
+    typical: column(({ row }) => at(TYPICAL, row)),
+    individual: column(({ row }) => at(INDIVIDUAL, row)),
+    residual: column(({ row }) => (observed.censoring[row] === 0 ? at(RESIDUAL, row) : Number.NaN)),
   };
   const simulated = (n: number, row: number): number => at(FITTED_LAYERS + n, row);
   return [

@@ -2,9 +2,8 @@ import { constants } from "../../engine/shader.ts";
 import { countKept, type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { MStep } from "./directions.ts";
-import { censoringCode, samplerCode } from "./generate.ts";
-import { type Described, Inference } from "./inference.ts";
-import type { Model } from "./model.ts";
+import { censoringCode, chainState, samplerCode } from "./generate.ts";
+import { Inference, type InferencePlan } from "./inference.ts";
 import type { Saem } from "./schema.ts";
 import { type Runner, Units, WORKGROUP_SECONDS } from "./units.ts";
 
@@ -15,15 +14,12 @@ const MOST_UNITS_IN_ONE_WORKGROUP = 4096;
 const MOST_WORK_IN_ONE_WORKGROUP = 5e7;
 
 /** An additive error that ends below this share of its start is heading for a pole of the likelihood. */
-const COLLAPSED = 1e-12;
+const COLLAPSED = 1e-9;
 /** Where more of a fit's proposals than this cannot be solved, the fit may be kept from where it should go. */
 const NOTABLE_UNSOLVED = 0.02;
-/** Below this, a subject has the misfit that kernels use for no value. */
-const UNDEFINED_LOGLIK = -1e29;
 
-export interface SaemPlan extends Required<Omit<Saem, "model">> {
-  model: Model;
-  keep: { traces: number } & Described;
+export interface SaemPlan extends Required<Omit<Saem, "model">>, InferencePlan {
+  keep: { traces: number } & InferencePlan["keep"];
   /** Operations for one unit in one iteration. */
   unitWork: number;
 }
@@ -33,7 +29,7 @@ export class SaemRunner implements Runner {
   readonly words: Record<string, number>;
   readonly dispatches: number;
   private readonly units: Units;
-  private readonly inference?: Inference;
+  private readonly inference: Inference;
   private readonly iterations: number;
   private readonly isSplit: boolean;
   private readonly iterationsPerDispatch: number;
@@ -46,18 +42,16 @@ export class SaemRunner implements Runner {
     const { model, chains, sampler, batch } = plan;
     const { frame } = dataset.origin;
     const mStep = new MStep(model, plan.accelerate, frame.isCensored && plan.censored === "likelihood");
-    const code =
-      mStep.code + samplerCode(sampler) + censoringCode(plan.censored, frame) + constants({ MINI_BATCH: batch < 1 });
-    const units = new Units(
-      dataset,
-      model,
+    const censoring = censoringCode(plan.censored, frame);
+    const units = new Units(dataset, model, {
       chains,
-      [plan.inference ? "nlme/predictions.wgsl" : "nlme/saem.wgsl"],
-      code,
-      plan.unitWork,
-    );
+      files: ["nlme/saem.wgsl"],
+      code: mStep.code + samplerCode(sampler) + censoring + constants({ MINI_BATCH: batch < 1 }),
+      state: chainState(model),
+      stepWork: plan.unitWork,
+    });
     this.units = units;
-    this.inference = plan.inference ? new Inference(units, plan.draws, plan.unitWork, plan.keep) : undefined;
+    this.inference = new Inference(dataset, censoring, plan);
     this.iterations = plan.iterations[0] + plan.iterations[1];
     const count = dataset.subjects * chains;
     const affordable = (WORKGROUP_SECONDS * units.workspace.engine.laneSpeed) / (units.tiles * plan.unitWork);
@@ -72,61 +66,63 @@ export class SaemRunner implements Runner {
       segment_sums: this.isSplit ? units.segments * mStep.statistics : 0,
     };
     const traces = plan.keep.traces > 0 ? (this.iterations + 1) * model.size : 0;
-    this.words = { ...units.words, ...this.stateWords, ...this.inference?.words, traces };
+    this.words = { ...units.words, ...this.stateWords, ...this.inference.words, traces };
   }
 
-  prepare(): Promise<void> {
+  async prepare(): Promise<void> {
     const steps = this.isSplit ? ["sweep_segment", "update"] : ["iterate"];
-    return this.units.workspace.prepare([
-      ...steps,
-      ...(this.inference ? Inference.ENTRIES : []),
-      "arrange",
-      "start_chains",
-      "start_population",
+    await Promise.all([
+      this.units.workspace.prepare([...steps, "arrange", "start_chains", "start_population"]),
+      this.inference.prepare(),
     ]);
   }
 
   async run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome> {
-    const { workspace, model, scales } = this.units;
+    const { units } = this;
+    const { workspace, model } = units;
     const batch = replicates.length;
     const traced = countKept(replicates, this.plan.keep.traces);
-    const outcome = await this.units.start(batch);
+    const outcome = units.outcomeFor(batch);
+    const faults = await units.start(batch);
+    for (const [place, fault] of faults) if (!fault.mayPass) units.fail(outcome, place, fault);
     for (const [binding, words] of Object.entries(this.stateWords)) workspace.reserve(binding, batch * words);
     workspace.reserve("traces", traced * this.words.traces);
-    await this.iterate(batch, traced, onProgress);
+    const share = this.plan.refine === "always" || this.plan.inference ? 0.6 : 0.95;
+    await this.iterate(batch, traced, (fraction) => onProgress(share * fraction));
 
     const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
-    outcome.terms = scales.reported(estimates);
-    const failUnlessFinite = (columns: Float64Array[]): void => {
-      for (let i = 0; i < batch; i++) {
-        if (outcome.status[i] !== 0 || columns.every((column) => Number.isFinite(column[i]))) continue;
-        outcome.status[i] = statusCode("estimate not finite");
-        outcome.notes.delete(i);
-      }
-    };
-    failUnlessFinite(Object.values(outcome.terms));
-    this.failWhereUnbounded(outcome);
-    if (this.inference) {
-      await this.inference.add(outcome, replicates, estimates, (fraction) => onProgress(0.6 + 0.4 * fraction));
-      failUnlessFinite([outcome.terms.loglik.map((loglik) => (loglik < UNDEFINED_LOGLIK ? Number.NaN : loglik))]);
+    const lost = await this.inference.add(outcome, replicates, estimates, (fraction) =>
+      onProgress(share + (1 - share) * fraction),
+    );
+    for (const place of lost) {
+      const fault = faults.get(place);
+      if (fault) units.fail(outcome, place, fault);
+      else outcome.status[place] = statusCode("estimate not finite");
     }
+    this.failWhereUnbounded(outcome, estimates);
     if (model.structure.dynamics) await this.countUnsolved(outcome);
-    for (const column of Object.values(outcome.terms)) {
-      for (let i = 0; i < batch; i++) if (outcome.status[i] !== 0) column[i] = Number.NaN;
-    }
+    const keepsValues = [0, statusCode("not converged")];
+    for (let i = 0; i < batch; i++)
+      if (!keepsValues.includes(outcome.status[i]))
+        for (const column of Object.values(outcome.terms)) column[i] = Number.NaN;
     if (traced > 0) await this.keepTraces(outcome, replicates.subarray(0, traced));
     return outcome;
   }
 
   release(): void {
     this.units.workspace.release();
+    this.inference.release();
   }
 
-  private failWhereUnbounded({ terms, status, notes }: Required<Outcome>): void {
+  /** Explains a failure whose additive error has collapsed, in SAEM or after it. */
+  private failWhereUnbounded({ terms, status, notes }: Required<Outcome>, estimates: Float32Array): void {
     const { model } = this.units;
+    const unexplained = (["not converged", "estimate not finite"] as const).map(statusCode);
     for (const error of model.responses.flatMap((_, r) => model.termAt(model.errorTerms + 2 * r) ?? [])) {
       for (let i = 0; i < status.length; i++) {
-        if (status[i] !== 0 || terms[error.name][i] > COLLAPSED * error.value) continue;
+        if (!unexplained.includes(status[i])) continue;
+        if (![terms[error.name][i], estimates[i * model.size + error.index]].some((sd) => sd < COLLAPSED * error.value))
+          continue;
         status[i] = statusCode("likelihood unbounded");
         notes.set(
           i,
@@ -170,7 +166,7 @@ export class SaemRunner implements Runner {
       if (this.isSplit) await workspace.dispatch("sweep_segment", segments, batch);
       else pauseAt(done);
       await workspace.dispatch(this.isSplit ? "update" : "iterate", 1, batch);
-      onProgress((done / iterations) * (this.inference ? 0.6 : 1));
+      onProgress(done / iterations);
     }
   }
 
@@ -179,7 +175,7 @@ export class SaemRunner implements Runner {
     const traces = new Float32Array(await this.units.workspace.read("traces", replicates.length * words));
     const iteration = new Int32Array(this.iterations + 1).map((_, k) => k);
     for (const [i, replicate] of replicates.entries()) {
-      const columns = { iteration, ...this.units.scales.reported(traces.subarray(i * words, (i + 1) * words)) };
+      const columns = { iteration, ...this.units.scales.columns(traces.subarray(i * words, (i + 1) * words)) };
       outcome.kept.push({ table: "traces", replicate, columns });
     }
   }

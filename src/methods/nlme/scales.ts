@@ -1,66 +1,131 @@
 import { LINKS } from "../../maths/links.ts";
+import { Cholesky, type Matrix, matrixOf, sandwich, vectorOf } from "../../maths/matrix.ts";
+import { locate } from "./centres.ts";
 import type { Model } from "./model.ts";
 
-/** Converts between terms as users see them and as the kernels hold them: transformed, with centred covariates. */
+const NO_BOUND = 1e30;
+
+/**
+ * Converts between terms as users see them and as the kernels hold them: transformed, about the origins of the model's
+ * recentring, and with centred covariates. Both are lists in the order of the terms' indices.
+ */
 export class Scales {
-  /** What is subtracted from each regressor. A fixed value holds at covariates of 0, so its own are not centred. */
-  readonly centres: number[];
+  /** The model's own values, as the kernels hold them. */
+  readonly start: number[];
+  /** The same for each parameter's least and greatest value. */
+  readonly bounds: [number, number][];
+  /** What is subtracted from each regressor. A value that is fixed or bounded holds at covariates of 0. */
+  private readonly centres: number[];
   /** A unit of length for each parameter that has no sd to serve as one. */
-  readonly units: number[];
+  private readonly units: number[];
 
   constructor(private readonly model: Model) {
-    this.centres = model.coefficients.map(({ owner, mean }) => (model.isFree(owner) ? Math.fround(mean) : 0));
-    this.units = model.parameters.map(
-      ({ distribution }, q) => (distribution === "normal" && Math.abs(model.termAt(q)?.value ?? 0)) || 1,
-    );
+    const { parameters, coefficients, recentring } = model;
+    const Q = parameters.length;
+    this.centres = coefficients.map(({ owner, mean }, j) => {
+      const stored = this.storedCentre(j);
+      return model.isFree(owner) && !model.isBounded(owner) ? stored + Math.fround(mean - stored) : 0;
+    });
+    const terms = vectorOf(model.size, () => 0);
+    for (const { index, value, scale } of model.terms) terms[index] = index < Q ? LINKS[scale].apply(value) : value;
+    this.start = this.mapped(terms, recentring.inward);
+    for (let j = Q; j < coefficients.length; j++) this.start[coefficients[j].owner] += this.start[j] * this.centres[j];
+    // Effects that are independent at a far origin are, to float32, one and the same at a near one.
+    if (recentring.inward && new Cholesky(model.correlationsIn(this.start), 1e-4).dependent.length > 0)
+      for (let c = model.pairTerms; c < model.errorTerms; c++) this.start[c] *= 0.999;
+    this.units = parameters.map(({ distribution }, q) => (distribution === "normal" && Math.abs(this.start[q])) || 1);
+    this.bounds = parameters.map(({ lower, upper, transform: { scale } }, q) => {
+      const place = (bound: number | undefined, none: number): number => {
+        const x = bound === undefined ? none : LINKS[scale].apply(bound);
+        return Number.isFinite(x) ? x + (recentring.inward?.[q][Q] ?? 0) : none;
+      };
+      return [place(lower, -Infinity), place(upper, Infinity)];
+    });
   }
 
-  /** The `given` of shaders/nlme/model.wgsl. */
-  given(): Float32Array {
-    const { model, centres, units } = this;
-    const terms: number[] = Array(model.size).fill(0);
-    for (const { index, value, scale } of model.terms)
-      terms[index] = index < model.parameters.length ? LINKS[scale].apply(value) : value;
-    for (const [j, { owner }] of model.coefficients.entries()) if (j !== owner) terms[owner] += terms[j] * centres[j];
-    return Float32Array.from([...terms, ...units, ...centres.slice(units.length)]);
+  /** The `given` of shaders/nlme/model.wgsl, for responses that are stored less some centres. */
+  given(responseCentres: number[]): Float32Array {
+    const { model, units } = this;
+    return Float32Array.from([
+      ...this.start,
+      ...this.centres.map((centre, j) => units[j] ?? centre - this.storedCentre(j)),
+      ...this.bounds.flat().map((bound) => Math.min(Math.max(bound, -NO_BOUND), NO_BOUND)),
+      ...responseCentres.map((centre, r) => centre - model.recentring.responses[r]),
+    ]);
+  }
+
+  /** The length by which the kernels measure a coefficient. */
+  scaleOf(coefficient: number, terms: number[]): number {
+    const { owner } = this.model.coefficients[coefficient];
+    return owner < this.model.effects ? terms[this.model.sdTerms + owner] : this.units[owner];
+  }
+
+  reported(terms: ArrayLike<number>): number[] {
+    const { parameters, terms: named } = this.model;
+    const values = this.transformed(terms);
+    for (let q = 0; q < parameters.length; q++) {
+      const { transform, lower, upper } = parameters[q];
+      const side = terms[q] <= this.bounds[q][0] ? lower : terms[q] >= this.bounds[q][1] ? upper : undefined;
+      values[q] = side ?? LINKS[transform.scale].inverse(values[q]);
+    }
+    for (const { index, fixed, value } of named) if (fixed) values[index] = value;
+    return values;
   }
 
   /** A column for each term, from rows of the kernels' terms. */
-  reported(rows: Float32Array): Record<string, Float64Array> {
-    const { model, centres } = this;
-    const { size } = model;
-    const columns = model.terms.map(({ name, index, fixed, value }) => {
-      const column = new Float64Array(rows.length / size);
-      if (fixed) return [name, column.fill(value)];
-      for (let i = 0; i < column.length; i++) column[i] = rows[i * size + index];
-      for (const [j, { owner }] of model.coefficients.entries()) {
-        if (owner === index && j !== owner)
-          for (let i = 0; i < column.length; i++) column[i] -= rows[i * size + j] * centres[j];
-      }
-      return [
-        name,
-        index < model.parameters.length ? column.map(LINKS[model.parameters[index].transform.scale].inverse) : column,
-      ];
-    });
-    return Object.fromEntries(columns);
+  columns(rows: Float32Array): Record<string, Float64Array> {
+    const { size, terms } = this.model;
+    const columns = terms.map(() => new Float64Array(rows.length / size));
+    for (let i = 0; i < rows.length / size; i++) {
+      const values = this.reported(rows.subarray(i * size, (i + 1) * size));
+      for (let t = 0; t < terms.length; t++) columns[t][i] = values[terms[t].index];
+    }
+    return Object.fromEntries(terms.map(({ name }, t) => [name, columns[t]]));
   }
 
-  /**
-   * The derivatives of a reported term with respect to the coordinates of shaders/nlme/information.wgsl, given the
-   * kernels' terms and the term's reported value.
-   */
-  sensitivities(index: number, terms: Float32Array, value: number): number[] {
-    const { model, centres, units } = this;
-    const slopes: number[] = Array(model.size).fill(0);
-    if (index >= model.sdTerms) {
-      slopes[index] = index >= model.pairTerms && index < model.errorTerms ? 1 : value;
-      return slopes;
+  /** The derivative of each term, on its transformed scale, with respect to one of the kernels' coefficients. */
+  coefficientSlopes(coefficient: number): number[] {
+    const slopes = this.transformed(
+      vectorOf(this.model.size, (index) => Number(index === coefficient)),
+      0,
+    );
+    return slopes.fill(0, this.model.sdTerms);
+  }
+
+  private transformed(terms: ArrayLike<number>, translation = 1): number[] {
+    const { coefficients, parameters, recentring, size } = this.model;
+    const values = vectorOf(size, (index) => terms[index]);
+    for (let j = parameters.length; j < coefficients.length; j++)
+      values[coefficients[j].owner] -= values[j] * this.centres[j];
+    return this.mapped(values, recentring.outward, translation);
+  }
+
+  private storedCentre(coefficient: number): number {
+    const { column, level } = this.model.coefficients[coefficient];
+    return column && level === undefined ? locate(column).stored : 0;
+  }
+
+  /** The terms of the parameters (x, 1) after an affine map of them. */
+  private mapped(terms: number[], map: Matrix | undefined, translation = 1): number[] {
+    if (!map) return terms;
+    const { model } = this;
+    const { coefficients, effects: P, sdTerms, pairTerms } = model;
+    const images = [...terms];
+    for (const [j, { owner, column, level }] of coefficients.entries()) {
+      images[j] = column ? 0 : translation * map[owner][map.length - 1];
+      for (const [k, other] of coefficients.entries())
+        if (other.column === column && other.level === level) images[j] += map[owner][other.owner] * terms[k];
     }
-    const { owner } = model.coefficients[index];
-    const scale = owner < model.effects ? terms[model.sdTerms + owner] : units[owner];
-    slopes[index] = index === owner ? scale / LINKS[model.parameters[owner].transform.scale].slope(value) : scale;
-    for (const [j, other] of model.coefficients.entries())
-      if (other.owner === index && j !== index) slopes[j] = -centres[j] * slopes[index];
-    return slopes;
+    const correlations = model.correlationsIn(terms);
+    const covariance = sandwich(
+      matrixOf(P, (p, s) => map[p][s]),
+      matrixOf(P, (p, s) => terms[sdTerms + p] * terms[sdTerms + s] * correlations[p][s]),
+    );
+    for (let p = 0; p < P; p++) images[sdTerms + p] = Math.sqrt(Math.max(covariance[p][p], 0));
+    for (const [c, { first, second }] of model.pairs.entries()) {
+      const sds = images[sdTerms + first] * images[sdTerms + second];
+      if (sds > 0) images[pairTerms + c] = Math.min(Math.max(covariance[first][second] / sds, -1), 1);
+    }
+    return images;
   }
 }

@@ -3,19 +3,23 @@
 import { parseNumber } from "../../data/table.ts";
 import { SettingError, suggestion } from "../../errors.ts";
 import { build, type Names } from "../../formula/build.ts";
-import { derivative, domain, switches } from "../../formula/calculus.ts";
+import { derivative, domain } from "../../formula/calculus.ts";
 import { Graph, isNumber, type Node, reachable } from "../../formula/graph.ts";
 import { canonical, type Formula, fail, type Place, parseFormula } from "../../formula/parse.ts";
+import { LINKS } from "../../maths/links.ts";
+import { columnCode, locate } from "./centres.ts";
 import { Dynamics } from "./dynamics.ts";
 import { byCodePoint, type Column, type Frame } from "./frame.ts";
+import { decidingJumps } from "./jumps.ts";
 import type { Transform } from "./links.ts";
 import type { PathOf, Response } from "./responses.ts";
 import type { ModelSettings } from "./schema.ts";
+import { Specimens } from "./specimens.ts";
 
 const MOST_DEFINITIONS = 100;
 const MOST_OPERATIONS = 2000;
-
-export const columnCode = ({ level, index }: Column): string => `${level}[${index}]`;
+/** Beyond so many of its spreads from 0, float32 rounds a column by more than a thousandth of that spread. */
+const FARTHEST_COLUMN = 1e4;
 
 /** The value by which a column holds a level. */
 export function levelCode({ labels }: Column, name: string, level: string, refuse: (message: string) => never): number {
@@ -29,32 +33,38 @@ export function levelCode({ labels }: Column, name: string, level: string, refus
 
 export class Structure implements Names {
   readonly graph = new Graph();
-  /** Each parameter on its natural scale. */
-  readonly naturals: Node[];
+  /** Each parameter on its transformed scale, and on its natural one. */
+  readonly inputs: Node[];
+  private readonly naturals: Node[];
   /** The prediction of the row's response, or its logarithm under exponential error. */
   readonly value: Node;
   readonly defined: Node;
   readonly gradient: Node[];
   readonly dynamics?: Dynamics;
-  /** For each parameter: whether the prediction depends on it, has a derivative in it, and is sure not to jump. */
+  /** The prediction, and the formulas of the ODEs. */
+  readonly roots: Node[];
+  /** For each parameter: whether the prediction depends on it, and has a derivative in it. */
   readonly used: boolean[];
   readonly differentiable: boolean[];
-  readonly smooth: boolean[];
   /** A form that seeds are derived from, so it must not change. */
   readonly canonical: unknown;
   private readonly states: string[];
   private readonly definitions = new Map<string, Formula>();
   private readonly built = new Map<string, Node | "under way">();
+  private deciding?: Set<Node>;
 
+  /** `offsetOf` gives what a formula must add to a column as the kernels hold it. */
   constructor(
     settings: ModelSettings,
     responses: Response[],
-    private readonly parameters: { name: string; transform: Transform }[],
+    private readonly parameters: { name: string; value: number; transform: Transform }[],
     private readonly frame: Frame,
     pathOf: PathOf,
+    private readonly offsetOf: (column: Column) => number,
   ) {
     const { graph } = this;
     const inputs = parameters.map((_, q) => graph.input(`x[${q}]`));
+    this.inputs = inputs;
     this.naturals = parameters.map(({ transform }, q) => transform.inverseNode(graph, inputs[q]));
     const written = Object.entries(settings.define ?? {}).sort(([a], [b]) => byCodePoint(a, b));
     if (written.length > MOST_DEFINITIONS)
@@ -87,25 +97,73 @@ export class Structure implements Names {
     const dynamics = Dynamics.of(settings, this, inputs, frame, pathOf);
     this.dynamics = dynamics;
     const roots = [this.value, ...(dynamics?.formulas ?? [])];
+    this.roots = roots;
     const nodes = new Set(reachable(roots));
     if (nodes.size > MOST_OPERATIONS)
       throw new SettingError(responses[0].pathOf("predict"), `A model may have ${MOST_OPERATIONS} operations.`);
     this.defined = domain(graph, this.value);
     this.gradient = inputs.map((input, q) => dynamics?.tangent(this.value, q) ?? derivative(graph, this.value, input));
-    const deciding = new Set([...roots.flatMap((root) => [...switches(root)]), ...(dynamics?.timingOfJumps() ?? [])]);
     this.used = inputs.map((input) => nodes.has(input));
     this.differentiable = inputs.map((input) => roots.some((root) => !isNumber(derivative(graph, root, input), 0)));
-    // Any parameter may move the moment at which a state crosses a switch.
-    const hasStateSwitch = this.states.some((_, i) => deciding.has(graph.input(`y[0][${i}]`)));
-    this.smooth = inputs.map((input) => !deciding.has(input) && !hasStateSwitch);
     const used = [...this.definitions].filter(([name]) => this.built.has(name));
     const [first, ...others] = formulas.map(canonical);
     const more = [...others, ...(dynamics ? [dynamics.canonical] : [])];
     this.canonical = [first, used.map(([name, definition]) => [name, canonical(definition)]), ...more];
   }
 
+  /** For each parameter, whether the prediction is continuous in it. */
+  get smooth(): boolean[] {
+    // Any parameter may move the moment at which a state crosses a switch.
+    const hasStateJump = this.stateInputs.some((input) => this.decidesJump(input));
+    return this.inputs.map((input) => !hasStateJump && !this.decidesJump(input));
+  }
+
+  /** A switch in a derivative leaves the states continuous, so it makes no jump. */
+  decidesJump(input: Node): boolean {
+    const { dynamics, inputs, parameters } = this;
+    const specimens = new Specimens(this.frame);
+    const draw = (code: string): number => {
+      const wide = specimens.uniform() < 0.3 ? 3 : 1;
+      const shift = wide * (2 * specimens.uniform() - 1);
+      const parameter = parameters[this.parameterOf(code)];
+      if (!parameter) return specimens.observed(code) ?? Math.exp(3 * shift);
+      const { value, transform } = parameter;
+      return transform.scale === "identity" && value !== 0
+        ? value * Math.exp(shift)
+        : LINKS[transform.scale].apply(value) + shift;
+    };
+    this.deciding ??= new Set([
+      ...decidingJumps(
+        this.roots.filter((root) => !dynamics?.rates.includes(root)),
+        (node) => inputs.includes(node) || this.stateInputs.includes(node),
+        draw,
+      ),
+      ...(dynamics?.timingOfJumps() ?? []),
+    ]);
+    return this.deciding.has(input);
+  }
+
+  /** Which parameter an input's code reads, or −1. */
+  parameterOf(code: string): number {
+    return this.inputs.findIndex((input) => input.operation === "input" && input.code === code);
+  }
+
   uses(column: Column): boolean {
-    return reachable([this.value]).includes(this.graph.input(columnCode(column)));
+    return reachable(this.roots).includes(this.graph.input(columnCode(column)));
+  }
+
+  /** The name and the centre of a column whose offset the formulas do not cancel, and that float32 cannot hold. */
+  unheldColumn(): [string, number] | undefined {
+    const far = reachable(this.roots).filter((node) => {
+      const { offset = 0, spread = 0 } = this.graph.offsets.get(node) ?? {};
+      return Math.abs(offset) > FARTHEST_COLUMN * spread;
+    });
+    const behind = new Set(reachable(far));
+    const [name, column] =
+      [...this.frame.columns].find(
+        ([, each]) => this.offsetOf(each) === locate(each).stored && behind.has(this.graph.input(columnCode(each))),
+      ) ?? [];
+    return name !== undefined && column ? [name, locate(column).rounded] : undefined;
   }
 
   valueFor(name: string, at: Place): Node {
@@ -120,13 +178,22 @@ export class Structure implements Names {
     const column = this.column(name, at);
     if (column.labels)
       fail(at, `The column ${name} holds text. Compare it with a level, as in ${name} == "${column.labels[0]}".`);
-    return this.graph.input(columnCode(column));
+    return this.nodeOf(column);
   }
 
   hasLevel(name: string, level: string, at: Place): Node {
     const column = this.column(name, at);
     const code = levelCode(column, name, level, (message) => fail(at, message));
-    return this.graph.apply("==", this.graph.input(columnCode(column)), this.graph.number(code));
+    return this.graph.apply("==", this.nodeOf(column), this.graph.number(code));
+  }
+
+  private get stateInputs(): Node[] {
+    return this.states.map((_, i) => this.graph.input(`y[0][${i}]`));
+  }
+
+  private nodeOf(column: Column): Node {
+    const base = this.graph.input(columnCode(column));
+    return this.graph.offset({ base, offset: this.offsetOf(column), spread: locate(column).spread });
   }
 
   /** Under ODEs the time runs between rows, so it is no column. */

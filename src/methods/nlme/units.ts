@@ -1,9 +1,9 @@
-import { constants, Shader } from "../../engine/shader.ts";
+import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { type Outcome, statusCode } from "../family.ts";
 import { courseFiles } from "./course-code.ts";
 import type { Dataset } from "./dataset.ts";
-import { FAULTS } from "./faults.ts";
+import { FAULTS, type Fault } from "./faults.ts";
 import { rowLength, rowsOf } from "./frame.ts";
 import { modelCode, recordLayout } from "./generate.ts";
 import type { Model } from "./model.ts";
@@ -26,10 +26,22 @@ export interface Runner {
   release(): void;
 }
 
+/** The kernels that work on some units. */
+export interface Kernels {
+  chains: number;
+  files: string[];
+  code: string;
+  /** The words of each field that they keep in a unit's record. */
+  state: Record<string, number>;
+  /** Operations for one step of an average unit. */
+  stepWork: number;
+}
+
 /** The chains of one method, laid out as in shaders/nlme/units.wgsl. */
 export class Units {
   readonly workspace: Workspace;
   readonly scales: Scales;
+  readonly chains: number;
   readonly tiles: number;
   readonly segments: number;
   readonly segmentTiles: number;
@@ -40,18 +52,15 @@ export class Units {
   constructor(
     readonly dataset: Dataset,
     readonly model: Model,
-    readonly chains: number,
-    files: string[],
-    code: string,
-    /** Operations for one step of an average unit. */
-    stepWork: number,
+    { chains, files, code, state, stepWork }: Kernels,
   ) {
-    const { frame } = dataset.origin;
+    this.chains = chains;
+    const { frame, responseCentres } = dataset.origin;
     const { engine } = dataset.workspace;
-    const record = recordLayout(model, frame);
+    const record = recordLayout(model, frame, state);
     this.workspace = new Workspace(
       engine,
-      Shader.of([...files, ...courseFiles(model)], modelCode(model, frame) + constants(record) + code),
+      Shader.of([...files, ...courseFiles(model)], modelCode(model, frame) + record + code),
       dataset.workspace,
     );
     this.scales = new Scales(model);
@@ -64,10 +73,10 @@ export class Units {
     this.segments = Math.ceil(this.tiles / segment_tiles);
     this.words = {
       cells: tile_rows * rowLength(frame) * engine.lanes,
-      records: this.tiles * record.RECORD_WORDS * engine.lanes,
+      records: this.tiles * record.words * engine.lanes,
       faults: 3 * this.segments,
     };
-    this.workspace.set("given", this.scales.given());
+    this.workspace.set("given", this.scales.given(responseCentres));
     this.workspace.set("tiles", starts);
     this.workspace.set("shape", {
       subjects: dataset.subjects,
@@ -84,34 +93,41 @@ export class Units {
     return Math.max(1, Math.floor((WORKGROUP_SECONDS * this.workspace.engine.laneSpeed) / (work * this.heaviest)));
   }
 
-  /** Starts the chains on the dataset's batch. Returns an outcome that has the replicates which cannot start. */
-  async start(batch: number): Promise<Required<Outcome>> {
+  /** Takes in the dataset's batch. */
+  async arrange(batch: number): Promise<void> {
+    for (const [binding, words] of Object.entries(this.words)) this.workspace.reserve(binding, batch * words);
+    await this.workspace.dispatch("arrange", this.segments, batch);
+  }
+
+  /** Starts the chains on the dataset's batch. Returns the first fault of each replicate that has one, by its place. */
+  async start(batch: number): Promise<Map<number, Fault>> {
     const { workspace, segments, dataset } = this;
-    for (const [binding, words] of Object.entries(this.words)) workspace.reserve(binding, batch * words);
-    await workspace.dispatch("arrange", segments, batch);
+    await this.arrange(batch);
     await workspace.dispatch("start_chains", segments, batch);
     const { kind, subject, row } = await workspace.readRecords("faults", batch * segments);
-
-    const outcome = {
-      status: new Uint8Array(batch),
-      terms: {},
-      kept: [],
-      notes: new Map<number, string>(),
-      mistake: "",
-    };
-    if (!kind.some(Boolean)) return outcome;
+    const faults = new Map<number, Fault>();
+    if (!kind.some(Boolean)) return faults;
     const sourceOf = await dataset.sources();
     for (let i = 0; i < kind.length; i++) {
       const replicate = Math.floor(i / segments);
-      if (kind[i] === 0 || outcome.status[replicate] !== 0) continue;
-      const { status, problem } = FAULTS[kind[i] - 1];
-      const note = `${dataset.origin.frame.place(sourceOf(replicate, subject[i]), row[i])}: ${problem}`;
-      // Real data would fail alike in every replicate.
-      if (dataset.origin.resample !== "simulate") outcome.mistake ||= `${note}.`;
-      outcome.status[replicate] = statusCode(status);
-      outcome.notes.set(replicate, note);
+      if (kind[i] === 0 || faults.has(replicate)) continue;
+      const fault = FAULTS[kind[i] - 1];
+      const place = dataset.origin.frame.place(sourceOf(replicate, subject[i]), row[i]);
+      faults.set(replicate, { ...fault, problem: `${place}: ${fault.problem}` });
     }
-    return outcome;
+    return faults;
+  }
+
+  /** An outcome in which no replicate has failed yet. */
+  outcomeFor(batch: number): Required<Outcome> {
+    return { status: new Uint8Array(batch), terms: {}, kept: [], notes: new Map(), mistake: "" };
+  }
+
+  fail(outcome: Required<Outcome>, place: number, { status, problem }: Fault): void {
+    // Real data would fail alike in every replicate.
+    if (this.dataset.origin.resample !== "simulate") outcome.mistake ||= `${problem}.`;
+    outcome.status[place] = statusCode(status);
+    outcome.notes.set(place, problem);
   }
 
   /** The user's name for each subject of each replicate, by the replicate's place in the batch. */

@@ -1,0 +1,141 @@
+// The log-likelihood of the data at a probe's theta, and its score. Subject i adds the logarithm of
+//   L_i = ∫ p(y_i | v) p(v) dv = Laplace's approximation to it × E[pi(v) / Laplace's density of v].
+// Uses nlme/probe.wgsl, nlme/importance.wgsl, nlme/score.wgsl
+
+// For each subject of a described replicate: its modes and means on the natural scale, and the variances of its effects.
+@group(0) @binding(16) var<storage, read_write> individuals: array<f32>;
+
+alias Sums = array<f32, MARGINAL_WORDS>;
+
+// Draws from the prior are tried at most this often for a point that has a likelihood.
+const MOST_SEARCHES = 64u;
+
+// The conditional law may have several modes, so the search starts from the last one, the mean, and draws of the prior.
+fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
+  var stream = open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 0u);
+  var best = Laplace(Effects(), identity(), 2.0 * UNDEFINED);
+  var start = load_effects(pi.unit.record, MODE_AT);
+  var searches = 0u;
+  while (searches <= probe.searches || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
+    let found = approximate(pi, start, 30u, 1e-4);
+    // The margin keeps rounding from choosing between two copies of one mode.
+    if (found.objective < best.objective - 0.01) { best = found; }
+    start = plus(Effects(), min(f32(searches), 1.5), draw_noises(&stream)[0]);
+    searches++;
+  }
+  return best;
+}
+
+// Weighted sums of the subject's own estimates.
+struct Description {
+  naturals: Effects,
+  gaps: Effects,
+  squares: Effects,
+}
+
+// The effects eta at v, as the user's model has them.
+fn reported_effects(pi: Conditional, v: Effects) -> Parameters {
+  return uncentred(parameters_at(pi.theta, Parameters(), effects_at(pi, v)));
+}
+
+fn natural_at(pi: Conditional, v: Effects) -> Parameters {
+  return natural(uncentred(parameters_at(pi.theta, pi.means, effects_at(pi, v))));
+}
+
+fn add_description(pi: Conditional, mode: Effects, v: Effects, weight: f32, sum: ptr<function, Description>) {
+  let values = natural_at(pi, v);
+  let gaps = reported_effects(pi, plus(v, -1.0, mode));
+  for (var p = 0u; p < P; p++) {
+    (*sum).naturals[p] += weight * values[p];
+    (*sum).gaps[p] += weight * gaps[p];
+    (*sum).squares[p] += weight * gaps[p] * gaps[p];
+  }
+}
+
+fn write_description(pi: Conditional, place: u32, mode: Effects, sum: Description, weight: f32) {
+  let first = (place * shape.subjects + pi.unit.subject) * 3u * P;
+  let values = natural_at(pi, mode);
+  for (var p = 0u; p < P; p++) {
+    individuals[first + p] = values[p];
+    individuals[first + P + p] = sum.naturals[p] / weight;
+    individuals[first + 2u * P + p] = (sum.squares[p] - sum.gaps[p] * sum.gaps[p] / weight) / weight;
+  }
+}
+
+fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
+  let laplace = best_mode(pi, probe);
+  let narrowness = log_determinant(laplace.factor);
+  var informed = identity();
+  for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.factor, informed[p])); }
+
+  var moments = Moments();
+  moments.weight = 1e-30;
+  var description = Description();
+  var exposures = array<f32, P + 2u * RESPONSES>();
+  // Two independent halves tell the Monte Carlo error. Each sums pi and Laplace's density, whose integral is known.
+  var halves = array<vec2f, 2>();
+  let count = probe.draws / 2u;
+  var half = 0u;
+  while (half < 2u) {
+    half++;
+    let shift = random_shift(open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 2u * probe.round + half));
+    halves = array(halves[1], vec2f(1e-30));
+    for (var i = 0u; i < count + count / 4u; i++) {
+      let draw = importance_draw(laplace, exp(-0.5 * narrowness), shift, count, i);
+      let derivatives = derivatives_at(pi, draw.v);
+      let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
+      // A draw with no weight may have gradients that overflow.
+      let weight = exp(clamp(log_density, -80.0, 30.0)) / draw.proposal;
+      halves[1] += vec2f(weight, draw.normal / draw.proposal);
+      if (log_density > -60.0) {
+        add_sample(&moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
+        for (var p = 0u; p < P; p++) { exposures[p] += weight * derivatives.curvature[p][p]; }
+        for (var k = 0u; k < 2u * RESPONSES; k++) { exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
+        if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &description); }
+      }
+    }
+  }
+  if (pi.unit.weight == 0.0) { return; }
+
+  let both = halves[0] + halves[1];
+  let error = (halves[0].x * halves[1].y - halves[1].x * halves[0].y) / both.x / both.y * 2.0;
+  let loglik = -0.5 * (laplace.objective + narrowness + pi.rows * misfit_constant(pi.theta) + log_jacobian(pi));
+  (*sums)[LAPLACE_AT] += loglik;
+  (*sums)[CORRECTION_AT] += log(both.x / both.y);
+  (*sums)[NOISE_AT] += error * error;
+
+  let score = score_from(pi, laplace.mode, moments);
+  let modes = reported_effects(pi, laplace.mode);
+  for (var j = 0u; j < COEFFICIENTS; j++) { (*sums)[MEAN_SCORE_AT + j] += pi.regressors[j] * score.means[OWNER[j]]; }
+  for (var k = 0u; k < 2u * RESPONSES; k++) { (*sums)[ERROR_SCORE_AT + k] += score.means[ERROR_SLOPES + k]; }
+  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += exposures[k] / moments.weight; }
+  for (var p = 0u; p < P; p++) {
+    (*sums)[SQUARED_MODES_AT + p] += modes[p] * modes[p];
+    for (var s = select(p, 0u, PAIRS > 0u); s <= p; s++) { (*sums)[FACTOR_SCORE_AT + triangle(p, s)] += score.factor[p][s]; }
+  }
+  // Other probes of this dispatch still read the last mode, so `inform` moves the new one into its place.
+  if (probe.leads) {
+    store_effects(pi.unit.record, FOUND_AT, laplace.mode);
+    store_effects(pi.unit.record, PULL_AT, part_of(score.means, 0u));
+  }
+  if (probe.describes) { write_description(pi, probe.place, laplace.mode, description, moments.weight); }
+}
+
+// With exponential error the kernels fit log y, whose density is y times that of y. This is 2 sum log y.
+fn log_jacobian(pi: Conditional) -> f32 {
+  var sum = 0.0;
+  for (var j = 0u; j < pi.unit.tile_rows; j++) {
+    let row = row_at(pi.unit.first_cell, j);
+    if (is_logged(row) && is_observed(pi, row, f32(j)) && row[CENSORING] == 0.0) { sum += 2.0 * row[Y]; }
+  }
+  return sum;
+}
+
+@compute @workgroup_size(W)
+fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let probe = probe_at(group.y);
+  let span = tiles_of(group.x);
+  var sums = Sums();
+  for (var tile = span.x; tile < span.y; tile++) { integrate_subject(conditional_for(probe, tile, lane), probe, &sums); }
+  for (var i = 0u; i < MARGINAL_WORDS; i++) { answer(group, lane, MARGINAL_WORDS, i, sums[i]); }
+}

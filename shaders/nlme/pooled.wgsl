@@ -1,0 +1,150 @@
+// Least squares with no random effects, by Levenberg and Marquardt's method from a probe's intercepts. It is cheap
+// enough to run from many starts, which shows where else the likelihood may have a maximum. It minimises
+//   sum over responses of n log(sum of (t(y) - t(f))^2 / n),
+// where t is the identity or, under a proportional error, asinh(y / knee): a logarithm that is defined at 0.
+// Uses nlme/probe.wgsl, lanes.wgsl
+
+// The knee of t, as a share of the response's mean size.
+const KNEE = 0.02;
+const MOST_POOLED_STEPS = 40u;
+
+// For each response: its rows, and the mean size of its values.
+alias Tally = array<vec2f, RESPONSES>;
+
+struct Squares {
+  objective: f32,
+  variances: array<f32, RESPONSES>,
+  gradient: Parameters,
+  curvature: array<Parameters, Q>,
+}
+
+// A sample of the tiles is enough, so the probe's `draws` is the stride between those that are taken.
+fn tally_of(probe: Probe, lane: u32) -> Tally {
+  var tally = Tally();
+  for (var tile = 0u; tile < shape.tiles; tile += probe.draws) {
+    let pi = conditional_for(probe, tile, lane);
+    for (var j = 0u; j < pi.unit.tile_rows; j++) {
+      let row = row_at(pi.unit.first_cell, j);
+      for (var r = 0u; r < RESPONSES; r++) {
+        if (is_observed(pi, row, f32(j)) && is_response(row, r)) { tally[r] += pi.unit.weight * vec2f(1.0, abs(row[Y])); }
+      }
+    }
+  }
+  for (var r = 0u; r < RESPONSES; r++) {
+    let rows = max(sum_over_lanes(lane, tally[r].x), 1.0);
+    tally[r] = vec2f(rows, sum_over_lanes(lane, tally[r].y) / rows + 1e-30);
+  }
+  return tally;
+}
+
+// t(y) and its slope.
+fn transformed(y: f32, knee: f32, is_proportional: bool) -> vec2f {
+  if (!HAS_PROPORTIONAL || !is_proportional) { return vec2f(y, 1.0); }
+  let root = sqrt(y * y + knee * knee);
+  let size = log((abs(y) + root) / knee);
+  return vec2f(select(size, -size, y < 0.0), 1.0 / root);
+}
+
+// One lane's sums for each response, with the sum of squares as the objective.
+fn add_squares(pi: Conditional, tally: Tally, sums: ptr<function, array<Squares, RESPONSES>>) {
+  var course = course_at(pi, Effects());
+  for (var j = 0u; j < pi.unit.tile_rows; j++) {
+    let row = row_at(pi.unit.first_cell, j);
+    let f = next_prediction(&course, j, row, ORDERS);
+    for (var r = 0u; r < RESPONSES; r++) {
+      if (!is_observed(pi, row, f32(j)) || !is_response(row, r) || pi.unit.weight == 0.0) { continue; }
+      let is_proportional = pi.theta.errors[r].y > 0.0;
+      let fitted = transformed(f.value, KNEE * tally[r].y, is_proportional);
+      let gap = transformed(row[Y], KNEE * tally[r].y, is_proportional).x - fitted.x;
+      // A censored row counts only while its prediction is on the wrong side of the limit.
+      let counts = f32(row[CENSORING] * gap <= 0.0);
+      (*sums)[r].objective += select(UNDEFINED, guarded(counts * gap * gap), f.defined);
+      var slopes = Parameters();
+      for (var q = 0u; q < Q; q++) {
+        if (FREE[q]) { slopes[q] = counts * fitted.y * finite_slope(f, q) * pi.theta.scales[q]; }
+        (*sums)[r].gradient[q] += slopes[q] * gap;
+        for (var s = 0u; s <= q; s++) { (*sums)[r].curvature[q][s] += slopes[q] * slopes[s]; }
+      }
+    }
+  }
+}
+
+fn squares_at(probe: Probe, lane: u32, tally: Tally) -> Squares {
+  var own = array<Squares, RESPONSES>();
+  for (var tile = 0u; tile < shape.tiles; tile += probe.draws) { add_squares(conditional_for(probe, tile, lane), tally, &own); }
+  var total = Squares();
+  var check = 0.0;
+  for (var r = 0u; r < RESPONSES; r++) {
+    let sum = sum_over_lanes(lane, own[r].objective);
+    let variance = sum / tally[r].x + 1e-30;
+    total.variances[r] = variance;
+    total.objective += select(UNDEFINED, tally[r].x * log(variance), sum < UNDEFINED);
+    for (var q = 0u; q < Q; q++) {
+      total.gradient[q] += sum_over_lanes(lane, own[r].gradient[q]) / variance;
+      for (var s = 0u; s <= q; s++) { total.curvature[q][s] += sum_over_lanes(lane, own[r].curvature[q][s]) / variance; }
+      check += total.curvature[q][q];
+    }
+  }
+  total.objective = select(UNDEFINED, total.objective, is_finite(check));
+  return total;
+}
+
+// Solves (curvature + damping × its diagonal) step = gradient, by elimination in the lower triangle.
+fn damped_step(squares: Squares, damping: f32) -> Parameters {
+  var matrix = squares.curvature;
+  var step = squares.gradient;
+  for (var q = 0u; q < Q; q++) { matrix[q][q] = matrix[q][q] * (1.0 + damping) + 1e-30; }
+  for (var q = 0u; q < Q; q++) {
+    for (var i = q + 1u; i < Q; i++) {
+      let multiple = matrix[i][q] / matrix[q][q];
+      step[i] -= multiple * step[q];
+      for (var j = q + 1u; j <= i; j++) { matrix[i][j] -= multiple * matrix[j][q]; }
+    }
+  }
+  for (var n = 1u; n <= Q; n++) {
+    let q = Q - n;
+    for (var i = q + 1u; i < Q; i++) { step[q] -= matrix[i][q] * step[i]; }
+    step[q] /= matrix[q][q];
+  }
+  return step;
+}
+
+@compute @workgroup_size(W)
+fn pool(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  var trial = probe_at(group.y);
+  let tally = tally_of(trial, lane);
+  var best = Squares();
+  best.objective = UNDEFINED;
+  var intercepts = trial.theta.coefficients;
+  var damping = 0.3;
+  var steps = 0u;
+  while (steps < MOST_POOLED_STEPS) {
+    let squares = squares_at(trial, lane, tally);
+    let gain = best.objective - squares.objective;
+    if (gain > 0.0) {
+      best = squares;
+      intercepts = trial.theta.coefficients;
+    }
+    let is_done = best.objective >= UNDEFINED || damping > 1e4 || (abs(gain) < 0.02 && damping < 0.005);
+    damping = max(damping * select(8.0, 0.15, gain > -0.02), 1e-5);
+    let step = damped_step(best, damping);
+    for (var q = 0u; q < Q; q++) {
+      let longest = select(LARGEST, 1.0, TRANSFORMED[q]);
+      let change = clamp(step[q] * trial.theta.scales[q], -longest, longest);
+      trial.theta.coefficients[q] = clamp(intercepts[q] + change, bounds_of(q).x, bounds_of(q).y);
+    }
+    steps = agreed(lane, select(steps + 1u, MOST_POOLED_STEPS, is_done));
+  }
+  if (lane > 0u) { return; }
+  let first = group.y * POOLED_WORDS;
+  answers[first + OBJECTIVE_AT] = best.objective;
+  for (var q = 0u; q < Q; q++) {
+    answers[first + INTERCEPTS_AT + q] = intercepts[q];
+    answers[first + CURVATURES_AT + q] = best.curvature[q][q];
+  }
+  for (var r = 0u; r < RESPONSES; r++) {
+    answers[first + VARIANCES_AT + r] = best.variances[r];
+    answers[first + KNEES_AT + r] = KNEE * tally[r].y;
+    answers[first + POOLED_ROWS_AT + r] = tally[r].x;
+  }
+}

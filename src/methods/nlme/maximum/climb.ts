@@ -1,0 +1,105 @@
+/** Goes uphill by Fisher's scoring, with Broyden, Fletcher, Goldfarb and Shanno's updates and a trust region. */
+
+import { dot, type Matrix, plus, times } from "../../../maths/matrix.ts";
+import type { Search } from "./probes.ts";
+import { distanceOf, feasibleShare, isNearlySingular, newtonStep, type Room, roomAt, type Step } from "./step.ts";
+import type { Point, Surface } from "./surface.ts";
+
+/** A climb ends at a maximum, or where no step helps, or still on its way. */
+export interface Ascent {
+  end: "maximum" | "stalled" | "moving";
+  point: Point;
+  /** The step that is left. */
+  step: Step;
+}
+
+export interface Effort {
+  draws: number;
+  /** In standard errors. */
+  tolerance: number;
+  /** The observed information near the start, where it is known. */
+  curvature?: Matrix;
+}
+
+const MOST_STEPS = 100;
+/** So many steps in a row that promise nothing lead along a ridge with no top. */
+const MOST_IDLE_STEPS = 6;
+/** Curvature is learnt only from steps of up to this many squared standard errors. */
+const SHORT_STEP = 4;
+/** A step this short that fails shows that the score cannot be followed. */
+const SHORTEST_STEP = 1e-5;
+
+/** A step, and the fall in the score along it. */
+type Secant = [number[], number[]];
+
+export function* climb(surface: Surface, start: Point, { draws, tolerance, curvature }: Effort): Search<Ascent> {
+  let [point, known, secants] = [start, curvature, [] as Secant[]];
+  let [radius, idle] = [Infinity, 0];
+  const restartAt = (next: Point): void => {
+    [point, known, secants] = [next, undefined, []];
+  };
+  for (let steps = 0; ; steps++) {
+    const room = roomAt(surface, point);
+    const step = newtonStep(point, secants.reduce(updated, known ?? point.information), room);
+    const isFeasible = feasibleShare(point, step.change) === 1;
+    if (isFeasible && distanceOf(point, step) < tolerance) return { end: "maximum", point, step };
+    if (steps >= MOST_STEPS || idle > MOST_IDLE_STEPS) return { end: "moving", point, step };
+    if (!isFeasible && !point.coordinates.isPolar && isNearlySingular(point)) {
+      restartAt(surface.recharted(point));
+      continue;
+    }
+    idle = step.gain < 0.1 * tolerance ** 2 ? idle + 1 : 0;
+
+    const { change, gain } = trustedStep(point, room, step, radius);
+    const size = dot(change, times(point.information, change));
+    const trial = yield* surface.at(plus(point.z, 1, change), draws, {
+      near: point,
+      searches: Number(size > SHORT_STEP),
+    });
+    if (trial && size < SHORT_STEP)
+      secants = [...secants.slice(-change.length), [change, plus(point.score, -1, trial.score)]];
+    if (trial && isHigher(trial, point, change)) {
+      const isAsPromised = trial.loglik - point.loglik > 0.25 * gain || gain < 0.1;
+      radius = isAsPromised ? 3 * radius : lengthOf(point, change) / 2;
+      const isAtEdge = step.blocked.some((side, i) => side !== 0 && point.coordinates.axes[i] !== "coefficient");
+      if (point.coordinates.isPolar && !isAtEdge) restartAt(surface.recharted(trial));
+      else if (size >= SHORT_STEP) restartAt(trial);
+      else point = trial;
+    } else if (gain < SHORTEST_STEP) return { end: "stalled", point, step };
+    else radius = lengthOf(point, change) / 4;
+  }
+}
+
+/** The scores are more precise than the likelihoods, so they decide a difference that is within the noise. */
+function isHigher(trial: Point, point: Point, change: number[]): boolean {
+  const rise = trial.loglik - point.loglik;
+  const noise = 0.01 + point.mcse + 1e-7 * Math.abs(point.loglik);
+  return Math.abs(rise) > noise ? rise > 0 : dot(plus(point.score, 1, trial.score), change) > 0;
+}
+
+const lengthOf = ({ information }: Point, change: number[]): number =>
+  Math.hypot(...change.map((move, i) => move * Math.sqrt(information[i][i])));
+
+/** Damps a step, as Levenberg and Marquardt do, until it is within the radius. */
+function trustedStep(point: Point, room: Room, whole: Step, radius: number): Pick<Step, "change" | "gain"> {
+  let step = whole;
+  for (let damping = 1e-9; lengthOf(point, step.change) > radius && damping < 1e12; damping *= 3) {
+    const damped = whole.curvature.map((row, i) => row.with(i, row[i] + damping * point.information[i][i]));
+    step = newtonStep(point, damped, room);
+  }
+  const share = feasibleShare(point, step.change);
+  return { change: step.change.map((move) => share * move), gain: share * step.gain };
+}
+
+/** With Powell's damping, which keeps the curvature positive. */
+function updated(curvature: Matrix, [change, measured]: Secant): Matrix {
+  const expected = times(curvature, change);
+  const [before, after] = [dot(change, expected), dot(change, measured)];
+  if (!(before > 0)) return curvature;
+  const share = after >= 0.2 * before ? 1 : (0.8 * before) / (before - after);
+  const fall = plus(expected, share, plus(measured, -1, expected));
+  const bend = dot(change, fall);
+  return curvature.map((row, i) =>
+    row.map((value, j) => value - (expected[i] * expected[j]) / before + (fall[i] * fall[j]) / bend),
+  );
+}

@@ -1,0 +1,121 @@
+/** Other places from which to climb: the best of some pooled fits, from starts scattered about the user's. */
+
+import { vectorOf } from "../../../maths/matrix.ts";
+import type { Theta } from "./coordinates.ts";
+import type { Search } from "./probes.ts";
+import type { Surface } from "./surface.ts";
+
+export interface Rival {
+  z: number[];
+  /** Whether it is nearer to the user's start than the fit is, or pools clearly better. */
+  isFavoured: boolean;
+}
+
+const SCATTERED_STARTS = 8;
+/** Starts are scattered over this factor either way. */
+const SCATTER = 6;
+const MOST_RIVALS = 3;
+/** Pooled fits whose −2 log-likelihoods differ by less than this are as good as each other. */
+const TIE = 6;
+/** A fit has stayed near its start while no parameter has changed by more than about this share. */
+const NEAR = 0.4;
+const UNDEFINED = 1e29;
+
+interface Pooled {
+  objective: number;
+  intercepts: number[];
+  curvatures: number[];
+  sums: Float64Array;
+}
+
+/** `own` is where the likelihood has a maximum already, if anywhere. */
+export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
+  const { coordinates, prober, scales } = surface;
+  const { model } = coordinates;
+  const Q = model.parameters.length;
+  const start = coordinates.thetaAt(coordinates.of(scales.start));
+  if (!start) return [];
+  const thetas = [
+    ...vectorOf(1 + SCATTERED_STARTS, (n) => n).map((n) => scattered(surface, n)),
+    ...(own ? [own.terms] : []),
+  ].map((terms) => ({
+    ...start,
+    terms: start.terms.map((value, index) =>
+      index < Q ? terms[index] : index < model.sdTerms && own ? own.terms[index] : value,
+    ),
+  }));
+  const { at } = prober.layouts.pool;
+  const { sums } = yield { entry: "pool", probes: thetas.map((theta) => ({ theta, draws: prober.poolingStride })) };
+  const all = sums.map(
+    (each): Pooled => ({
+      objective: each[at.OBJECTIVE],
+      intercepts: vectorOf(Q, (q) => each[at.INTERCEPTS + q]),
+      curvatures: vectorOf(Q, (q) => each[at.CURVATURES + q] / scales.scaleOf(q, start.terms) ** 2),
+      sums: each,
+    }),
+  );
+
+  const fromStart = (intercepts: number[]): number =>
+    Math.max(
+      ...model.parameters.map(({ distribution }, q) => {
+        const unit = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
+        return Math.abs(intercepts[q] - start.terms[q]) / unit || 0;
+      }),
+    );
+  const reference = own ? all[all.length - 1].objective : Infinity;
+  const best = Math.min(...all.map(({ objective }) => objective));
+  const mayTie = !own || fromStart(own.terms) > NEAR;
+  const chosen: Pooled[] = [];
+  // The user's start has the first say, even where it pools worse.
+  for (const pooled of [all[0], ...all.slice(1).sort((a, b) => a.objective - b.objective)]) {
+    const isWanted =
+      pooled.objective < reference - TIE || (mayTie && (pooled.objective < best + TIE || (!own && pooled === all[0])));
+    if (isWanted && pooled.objective < UNDEFINED && chosen.every((other) => isApart(pooled, other)))
+      chosen.push(pooled);
+  }
+  return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
+    z: coordinates.of(termsFrom(surface, thetas[0].terms, pooled)),
+    isFavoured:
+      !own || pooled.objective < reference - TIE || fromStart(pooled.intercepts) < fromStart(own.terms) + NEAR,
+  }));
+}
+
+/** The n-th start, from an additive recurrence in the roots of primes. The 0-th is the user's own. */
+function scattered({ coordinates: { model }, scales }: Surface, n: number): number[] {
+  return model.parameters.map(({ distribution }, q) => {
+    const turn = 2 * ((0.5 + Math.ceil(n / 2) * Math.sqrt(2 + q * q + 4 * q + (q % 2))) % 1) - 1;
+    const shift = model.isFree(q) ? Math.log(SCATTER) * turn * (-1) ** n : 0;
+    const [lower, upper] = scales.bounds[q];
+    const value = distribution === "normal" ? scales.start[q] * Math.exp(shift) : scales.start[q] + shift;
+    return Math.min(Math.max(value, lower), upper);
+  });
+}
+
+/** Whether two pooled fits differ in some parameter by several of its standard errors. */
+const isApart = (a: Pooled, b: Pooled): boolean =>
+  a.intercepts.some((value, q) => (value - b.intercepts[q]) ** 2 * Math.max(a.curvatures[q], b.curvatures[q]) > 25);
+
+/** Half of the pooled variance goes to the errors, and the effects share the rest, whatever their starts were. */
+function termsFrom({ coordinates: { model }, prober }: Surface, start: number[], pooled: Pooled): number[] {
+  const { at } = prober.layouts.pool;
+  const { sums, intercepts, curvatures } = pooled;
+  const rows = model.responses.reduce((sum, _, r) => sum + sums[at.POOLED_ROWS + r], 0);
+  return start.map((value, index) => {
+    const kind = model.isFree(index) && model.termAt(index)?.kind;
+    if (kind === "mean") return intercepts[index];
+    if (kind === "correlation") return model.hasFreeBlocks ? 0 : value;
+    if (kind === "sd") {
+      const p = index - model.sdTerms;
+      const sd = Math.sqrt(rows / (2 * model.effects * curvatures[p]));
+      return Math.min(
+        sd,
+        model.parameters[p].distribution === "normal" ? Math.max(Math.abs(intercepts[p]), 100 * value) : 0.7,
+      );
+    }
+    if (kind !== "error") return value;
+    const r = (index - model.errorTerms) >> 1;
+    const sd = Math.sqrt(sums[at.VARIANCES + r] / 2);
+    const isAdditive = index === model.errorTerms + 2 * r;
+    return isAdditive && model.responses[r].error.proportional ? sd * sums[at.KNEES + r] : sd;
+  });
+}

@@ -1,0 +1,225 @@
+/** The marginal log-likelihood as a function of the coordinates, from the kernels' sums. */
+
+import { Cholesky, dot, type Matrix, matrixOf, sandwich, vectorOf } from "../../../maths/matrix.ts";
+import type { Scales } from "../scales.ts";
+import { Coordinates, type Theta } from "./coordinates.ts";
+import { type Probe, type Prober, type Search, triangle } from "./probes.ts";
+
+/** The kernels' answer at one theta. */
+interface Measured {
+  theta: Theta;
+  sums: Float64Array;
+  informationSums: Float64Array;
+  whitening: Cholesky;
+  resolution: number;
+}
+
+export interface Point {
+  coordinates: Coordinates;
+  z: number[];
+  theta: Theta;
+  loglik: number;
+  mcse: number;
+  laplace: number;
+  score: number[];
+  /** That of the linearised model. */
+  information: Matrix;
+  /** The coordinates that the data cannot tell from earlier ones. */
+  aliased: boolean[];
+  /** As in the kernel's sums. */
+  exposures: Float64Array;
+  squaredModes: Float64Array;
+  /** The root mean square of float32's rounding in a residual, in sds of the error. */
+  rounding: number;
+  measured: Measured;
+}
+
+export interface Asking extends Pick<Probe, "searches" | "describes"> {
+  /** A point whose coordinates this one is in, and whose information serves to whiten this one's. */
+  near?: Point;
+}
+
+/** Below this, a subject has the misfit that kernels use for no value. */
+const UNDEFINED_LOGLIK = -1e29;
+/** The least share of a term's information, apart from the others', that float32 resolves plain and whitened. */
+const [PLAIN_RESOLUTION, WHITENED_RESOLUTION] = [1e-5, 1e-9];
+
+export class Surface {
+  readonly coordinates: Coordinates;
+  readonly scales: Scales;
+  private readonly polar: Coordinates;
+
+  constructor(
+    readonly prober: Prober,
+    private readonly rows: number,
+  ) {
+    const { model, scales } = prober.units;
+    this.scales = scales;
+    [this.coordinates, this.polar] = [false, true].map((isPolar) => new Coordinates(model, scales.start, isPolar));
+  }
+
+  /** Undefined where there is no likelihood. */
+  *at(z: number[], draws: number, { near, searches = 0, describes }: Asking = {}): Search<Point | undefined> {
+    const { coordinates } = near ?? this;
+    const theta = coordinates.thetaAt(z);
+    if (!theta?.terms.every((term) => Number.isFinite(Math.fround(term)))) return undefined;
+    const whitening = this.whiteningAt(theta, near);
+    const probes = this.probesOf(theta, draws, searches);
+    Object.assign(probes[0], { leads: true, describes });
+    const answer = yield { entry: "integrate", probes, basis: this.basisOf(theta, whitening) };
+    const [sums, informationSums] = [this.meanOf(answer.sums), answer.information as Float64Array];
+    if (!this.isDefined(sums) || !Number.isFinite(dot(informationSums, informationSums))) return undefined;
+    const resolution = near ? WHITENED_RESOLUTION : PLAIN_RESOLUTION;
+    const point = this.pointOf(coordinates, z, { theta, sums, informationSums, whitening, resolution });
+    return near || !point.aliased.includes(true) ? point : yield* this.at(z, draws, { near: point, describes });
+  }
+
+  /** The same point in the other kind of coordinates. */
+  recharted({ coordinates: { isPolar }, theta, measured }: Point): Point {
+    const coordinates = isPolar ? this.coordinates : this.polar;
+    return this.pointOf(coordinates, coordinates.of(theta.terms), measured);
+  }
+
+  /** The scores at some points close to the last one, with NaN where there is no likelihood. */
+  *scoresAt({ coordinates }: Point, points: number[][], draws: number): Search<number[][]> {
+    const thetas = points.map((z) => coordinates.thetaAt(z));
+    const probes = thetas.map((theta) => (theta ? this.probesOf(theta, draws, 0) : []));
+    const { sums } = yield { entry: "integrate", probes: probes.flat() };
+    return thetas.map((theta, i) => {
+      const own = theta && this.meanOf(sums.splice(0, probes[i].length));
+      if (!own || !this.isDefined(own)) return points[i].map(() => Number.NaN);
+      return this.scoreFrom(own, theta, this.spreadSlopes(coordinates, points[i], theta));
+    });
+  }
+
+  private pointOf(coordinates: Coordinates, z: number[], measured: Measured): Point {
+    const { theta, sums, informationSums } = measured;
+    const {
+      integrate: { at },
+      inform,
+    } = this.prober.layouts;
+    const slopes = this.spreadSlopes(coordinates, z, theta);
+    const { information, aliased } = this.informationFrom(measured, slopes);
+    return {
+      coordinates,
+      z,
+      theta,
+      loglik: sums[at.LAPLACE] + sums[at.CORRECTION],
+      mcse: Math.sqrt(sums[at.NOISE]),
+      laplace: sums[at.LAPLACE],
+      score: this.scoreFrom(sums, theta, slopes),
+      information,
+      aliased,
+      exposures: sums.subarray(at.EXPOSURES),
+      squaredModes: sums.subarray(at.SQUARED_MODES),
+      rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.rows),
+      measured,
+    };
+  }
+
+  private isDefined(sums: Float64Array): boolean {
+    return sums[this.prober.layouts.integrate.at.LAPLACE] > UNDEFINED_LOGLIK && Number.isFinite(dot(sums, sums));
+  }
+
+  private meanOf(rounds: Float64Array[]): Float64Array {
+    const { at } = this.prober.layouts.integrate;
+    const [sums] = rounds;
+    for (let k = 0; k < sums.length; k++) {
+      for (let round = 1; round < rounds.length; round++) sums[k] += rounds[round][k];
+      sums[k] /= rounds.length;
+    }
+    // The logarithm of a mean is low by half its relative variance.
+    sums[at.CORRECTION] += sums[at.NOISE] / 2;
+    sums[at.NOISE] /= rounds.length;
+    return sums;
+  }
+
+  private probesOf(theta: Theta, draws: number, searches: number): Probe[] {
+    const each = Math.min(draws, this.prober.drawsAtOnce);
+    return Array.from({ length: draws / each }, (_, round) => ({ theta, draws: each, round, searches }));
+  }
+
+  /**
+   * For each coordinate that is no coefficient, its effect on what the kernels differentiate by, each relative to its
+   * sds: the variances, covariances and errors' variances in the order of the terms, and then the rows of sd × factor.
+   */
+  private spreadSlopes(coordinates: Coordinates, z: number[], theta: Theta): Matrix {
+    const [{ model }, here] = [coordinates, theta.terms];
+    const { sdTerms, pairTerms, errorTerms, size, pairs } = model;
+    const values = ({ terms, factor }: Theta): number[] => {
+      const ratio = (index: number): number => terms[index] / here[index] || 0;
+      const list = vectorOf(size - sdTerms, (k) => {
+        if (sdTerms + k < pairTerms || sdTerms + k >= errorTerms) return ratio(sdTerms + k) ** 2;
+        const { first, second } = pairs[sdTerms + k - pairTerms];
+        return ratio(sdTerms + first) * ratio(sdTerms + second) * terms[sdTerms + k];
+      });
+      for (let p = 0; p < factor.length; p++) for (let s = 0; s <= p; s++) list.push(ratio(sdTerms + p) * factor[p][s]);
+      return list;
+    };
+    return coordinates.slopes(z, theta, values);
+  }
+
+  private scoreFrom(sums: Float64Array, { terms }: Theta, slopes: Matrix): number[] {
+    const { model, free, means } = this.coordinates;
+    const { at } = this.prober.layouts.integrate;
+    const [errors, spreads] = [model.errorTerms - model.sdTerms, model.size - model.sdTerms];
+    const gradient = vectorOf(spreads + triangle(model.effects), (k) =>
+      k >= spreads ? sums[at.FACTOR_SCORE + k - spreads] : k >= errors ? sums[at.ERROR_SCORE + k - errors] / 2 : 0,
+    );
+    return free.map(({ index }, i) =>
+      i < means ? sums[at.MEAN_SCORE + index] / this.scales.scaleOf(index, terms) : dot(slopes[i - means], gradient),
+    );
+  }
+
+  /** A factor of the coefficients' information, or of a guess at it. */
+  private whiteningAt({ terms }: Theta, near?: Point): Cholesky {
+    const { free, means } = this.coordinates;
+    return new Cholesky(
+      matrixOf(means, (i, j) => {
+        const known = near?.information[i][j] ?? 0;
+        if (i !== j) return known;
+        return known > 0 ? known * (1 + PLAIN_RESOLUTION) : this.scales.scaleOf(free[i].index, terms) ** -2;
+      }),
+    );
+  }
+
+  /** The `bases` of shaders/nlme/information.wgsl. */
+  private basisOf({ terms }: Theta, whitening: Cholesky): number[] {
+    const { model, free, means } = this.coordinates;
+    const basis = vectorOf(triangle(model.sdTerms), () => 0);
+    for (let i = 0; i < means; i++) {
+      const direction = whitening.coloured(vectorOf(means, (j) => Number(j === i)));
+      for (let j = 0; j <= i; j++)
+        basis[triangle(free[i].index, free[j].index)] = direction[j] / this.scales.scaleOf(free[j].index, terms);
+    }
+    return basis;
+  }
+
+  private informationFrom(
+    { informationSums: sums, whitening, resolution }: Measured,
+    slopes: Matrix,
+  ): Pick<Point, "information" | "aliased"> {
+    const { model, free, means } = this.coordinates;
+    const { at } = this.prober.layouts.inform;
+    const entry = (first: number, i: number, j: number): number =>
+      sums[first + triangle(Math.max(i, j), Math.min(i, j))];
+    const ofMeans = sandwich(
+      whitening.lower,
+      matrixOf(means, (i, j) => entry(at.MEAN_BLOCK, free[i].index, free[j].index)),
+    );
+    const ofTerms = matrixOf(model.size - model.sdTerms, (i, j) => entry(at.SPREAD_BLOCK, i, j));
+    const ofSpreads = sandwich(
+      slopes.map((each) => each.slice(0, ofTerms.length)),
+      ofTerms,
+    );
+    // Near an edge the coordinates are nearly dependent themselves, so the covariances are judged in their place.
+    const isFixed = ofTerms.map((_, k) => !model.isFree(model.sdTerms + k));
+    const [first, second] = [new Cholesky(ofMeans, resolution), new Cholesky(ofTerms, PLAIN_RESOLUTION, isFixed)];
+    return {
+      information: matrixOf(free.length, (i, j) =>
+        i < means !== j < means ? 0 : i < means ? ofMeans[i][j] : ofSpreads[i - means][j - means],
+      ),
+      aliased: free.map(({ index }, i) => !(i < means ? first.has(i) : second.has(index - model.sdTerms))),
+    };
+  }
+}

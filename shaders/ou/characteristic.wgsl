@@ -69,7 +69,7 @@ fn band_of(lane: u32, row: u32, reach: f32) -> Band {
   return Band(low, high, 0.5 * (low + high), PHASE_STEP / radius, NONE, 1.0);
 }
 
-// Adds exp(i n spacing (Z - centre)) over all subjects into run_sums, for `count` values of n from `first`.
+// Adds exp(i n spacing (Z - centre)) over the subjects in the band into run_sums, for `count` values of n from `first`.
 fn sum_phasors(lane: u32, row: u32, band: Band, first: u32, count: u32) {
   for (var tile = 0u; tile < settings.subjects; tile += TILE * W) {
     var terms = array<vec2f, TILE>();
@@ -77,10 +77,13 @@ fn sum_phasors(lane: u32, row: u32, band: Band, first: u32, count: u32) {
     for (var j = 0u; j < TILE; j++) {
       let subject = tile + j * W + lane;
       if (subject < settings.subjects) {
-        let angle = band.spacing * (z[row + subject] - band.centre);
+        let value = z[row + subject];
+        let held = clamp(value, band.low, band.high);
+        let angle = band.spacing * (held - band.centre);
         rotations[j] = phasor(angle);
         terms[j] = vec2f(1.0, 0.0);
         if (first > 0u) { terms[j] = phasor(f32(first) * angle); }
+        terms[j] *= f32(value == held);
       }
     }
     for (var i = 0u; i < count; i++) {

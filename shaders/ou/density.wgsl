@@ -12,18 +12,16 @@ struct Term {
 
 var<workgroup> block_terms: array<Term, BLOCK>;
 
-@compute @workgroup_size(W)
-fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-  let chosen = choices[group.y].pair;
-  let pair = pairs[select(select(chosen, group.x, grid.whole_surface == 1u), 0u, chosen == NONE)];
+// Writes one pair's estimate at some points, from `output` on.
+fn invert(lane: u32, replicate: u32, chosen: u32, at: Grid, output: u32) {
+  let pair = pairs[select(chosen, 0u, chosen == NONE)];
   let noise_variance = stops[pair.stop].noise_variance;
-  let band = bands[group.y * settings.rows + pair.stop];
-  let output = (group.y * select(1u, settings.pairs, grid.whole_surface == 1u) + group.x) * grid.points;
+  let band = bands[replicate * settings.rows + pair.stop];
 
-  let farthest = max(grid_point(grid.points - 1u) * band.scale - band.low, band.high - grid.start * band.scale);
+  let farthest = max(point_of(at, at.points - 1u) * band.scale - band.low, band.high - at.start * band.scale);
   let panels = ceil(pair.cutoff * (farthest + GROWTH * noise_variance * pair.cutoff) / PANEL_PHASE);
   let width = pair.cutoff / panels;
-  let nodes = agreed(lane, select(u32(panels) * NODES, 0u, chosen == NONE));
+  let nodes = agreed(lane, select(u32(panels) * NODES, 0u, chosen == NONE || at.points == 0u));
 
   for (var first = 0u; first < nodes; first += BLOCK) {
     let count = min(BLOCK, nodes - first);
@@ -33,8 +31,8 @@ fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
       block_terms[i] = Term(u, band.scale * width * point.weight / PI * deconvolved(band, pair.stop, u, band.centre));
     }
     workgroupBarrier();
-    for (var point = lane; point < grid.points; point += W) {
-      let x = grid_point(point) * band.scale - band.centre;
+    for (var point = lane; point < at.points; point += W) {
+      let x = point_of(at, point) * band.scale - band.centre;
       var sum = 0.0;
       for (var i = 0u; i < count; i++) { sum += dot(block_terms[i].weighted_g, phasor(block_terms[i].u * x)); }
       if (first > 0u) { sum += densities[output + point]; }
@@ -42,4 +40,11 @@ fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     }
     workgroupBarrier();
   }
+}
+
+@compute @workgroup_size(W)
+fn density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let chosen = choices[group.y].pair;
+  let output = (group.y * select(1u, settings.pairs, grid.whole_surface == 1u) + group.x) * grid.points;
+  invert(lane, group.y, select(chosen, group.x, grid.whole_surface == 1u && chosen != NONE), grid, output);
 }

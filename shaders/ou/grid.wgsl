@@ -11,6 +11,10 @@ struct Grid {
 @group(0) @binding(17) var<uniform> grid: Grid;
 @group(0) @binding(18) var<storage, read_write> densities: array<f32>;
 
+fn point_of(own: Grid, index: u32) -> f32 {
+  return own.start + f32(index) * own.step;
+}
+
 fn grid_point(index: u32) -> f32 {
-  return grid.start + f32(index) * grid.step;
+  return point_of(grid, index);
 }

@@ -21,6 +21,10 @@ struct Settings {
   truth_low: f32,
   truth_high: f32,
   truth_norm: f32,
+  // The length of `cells`, which is 0 where the law is not known.
+  truth_cells: u32,
+  // 1 where the panels leave the law out, after a pass with it has found each ISE.
+  ignores_truth: u32,
   tables_start: u32,
   table_capacity: u32,
   panel_capacity: u32,
@@ -73,7 +77,10 @@ struct Constants {
   // The model's sigma over the replicate's. Z times this has the model's noise, so one collection serves all replicates.
   scale: f32,
   // Of Z at the horizon.
-  noise_variance: f32,
+  noise_sd: f32,
+  // Of tied Z in real data: how many times they raise a variance, and the step that they are rounded to, or 0.
+  multiplicity: f32,
+  rounding: f32,
 }
 
 struct Score {

@@ -1,20 +1,17 @@
 // Mixtures of normal laws for the effects, fitted to Z at the horizon with its noise known: Z ~ sum_k w_k N(mu_k, s_k^2 + v).
-// `auto` averages the fits with 1, 2, … components, and `gaussian` is the plain maximum likelihood with one.
-// Uses ou/horizon.wgsl
+// `auto` averages the fits with 1, 2, … components, in each part of the subjects.
+// Uses ou/parts.wgsl, ou/normals.wgsl
 //
-// Fits are made on Z standardised by its mean and sd, so they do not depend on units. docs/densities.md has the definition.
+// Fits are made on standardised Z, so they do not depend on units. docs/densities.md has the definition.
 
-struct Normal {
+struct Mode {
   weight: f32,
   mean: f32,
   variance: f32,
 }
 
-// The fit with K components starts at K (K - 1) / 2.
-const ALL_NORMALS = MOST_NORMALS * (MOST_NORMALS + 1u) / 2u;
-alias Mixture = array<Normal, MOST_NORMALS>;
+alias Mixture = array<Mode, MOST_NORMALS>;
 
-@group(0) @binding(35) var<storage, read_write> normals: array<Normal>;
 @group(0) @binding(36) var<storage, read_write> log_likelihoods: array<f32>;
 
 // Each variance is pulled towards the others', with the weight of this many subjects.
@@ -25,28 +22,19 @@ const LEAST_VARIANCE = 1.4;
 const COST = 4.5;
 const TEMPERATURE = 3.0;
 
-struct Sample {
-  replicate: u32,
-  mean: f32,
-  sd: f32,
-}
-
-// A subject's standardised Z and noise variance.
-fn observation(sample: Sample, subject: u32) -> vec2f {
-  let value = z[z_row(sample.replicate, 0u) + subject];
-  return vec2f(value - sample.mean, noise_variance_of(sample.replicate, subject) / sample.sd) / sample.sd;
-}
-
-// By bisection. No standardised value lies beyond sqrt(N).
-fn quantile(lane: u32, sample: Sample, share: f32) -> f32 {
+// By bisection. No standardised value of much weight lies beyond sqrt(N).
+fn quantile(lane: u32, part: Part, share: f32) -> f32 {
   var guess = 0.0;
   // The offset keeps the search off a tie, where rounding would choose a side.
-  let rank = floor(share * f32(settings.subjects) + 0.01) + 0.5;
-  var reach = 0.5 * sqrt(f32(settings.subjects));
+  let rank = floor(share * f32(part.count) + 0.01) + 0.5;
+  var reach = 0.5 * sqrt(f32(part.count));
   var passes = 0u;
   while (passes < 22u) {
     var below = 0.0;
-    for (var j = lane; j < settings.subjects; j += W) { below += f32(observation(sample, j).x < guess); }
+    for (var j = lane; j < part.count; j += W) {
+      let point = point_at(part, j);
+      below += select(0.0, point.weight, point.z < guess);
+    }
     guess += select(-reach, reach, sum_over_lanes(lane, below) < rank);
     reach *= 0.5;
     passes++;
@@ -55,137 +43,124 @@ fn quantile(lane: u32, sample: Sample, share: f32) -> f32 {
 }
 
 // One EM iteration on the first `count` components. Returns the log-likelihood before it.
-fn improve(lane: u32, sample: Sample, mixture: ptr<function, Mixture>, count: u32, regularised: bool) -> f32 {
-  var sizes = array<f32, MOST_NORMALS>();
-  // Sums of 1, gap, gap^2 and noise, weighted by responsibility over variance.
-  var sums = array<vec4f, MOST_NORMALS>();
+fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -> f32 {
+  // The likelihood weighs a subject by its responsibility over its variance for a mean, and over that squared for a variance.
+  // These sum the responsibility, and 1 and gap with the first weights; and 1, gap, gap^2 and noise with the second.
+  var firsts = array<vec3f, MOST_NORMALS>();
+  var seconds = array<vec4f, MOST_NORMALS>();
   var log_likelihood = 0.0;
-  for (var j = lane; j < settings.subjects; j += W) {
-    let point = observation(sample, j);
+  for (var j = lane; j < part.count; j += W) {
+    let point = point_at(part, j);
     var shares = array<f32, MOST_NORMALS>();
+    var precisions = array<f32, MOST_NORMALS>();
     var nearest = LARGEST;
     for (var k = 0u; k < count; k++) {
-      let gap = point.x - (*mixture)[k].mean;
-      shares[k] = gap * gap / ((*mixture)[k].variance + point.y);
+      let gap = point.z - (*mixture)[k].mean;
+      precisions[k] = 1.0 / ((*mixture)[k].variance + point.noise);
+      shares[k] = gap * gap * precisions[k];
       nearest = min(nearest, shares[k]);
     }
     var total = 0.0;
     for (var k = 0u; k < count; k++) {
-      shares[k] = (*mixture)[k].weight * exp(0.5 * (nearest - shares[k])) / sqrt((*mixture)[k].variance + point.y);
+      shares[k] = (*mixture)[k].weight * exp(0.5 * (nearest - shares[k])) * sqrt(precisions[k]);
       total += shares[k];
     }
     log_likelihood += log(total) - 0.5 * nearest;
+    let per_total = 1.0 / total;
     for (var k = 0u; k < count; k++) {
-      let gap = point.x - (*mixture)[k].mean;
-      let share = shares[k] / total;
-      let inverse_variance = 1.0 / ((*mixture)[k].variance + point.y);
-      sizes[k] += share;
-      sums[k] += share * inverse_variance * vec4f(1.0, gap, gap * gap, point.y);
+      let gap = point.z - (*mixture)[k].mean;
+      let share = shares[k] * per_total;
+      let weight = share * precisions[k];
+      firsts[k] += vec3f(share, weight, weight * gap);
+      seconds[k] += weight * precisions[k] * vec4f(1.0, gap, gap * gap, point.noise);
     }
   }
 
-  // The geometric mean, over subjects, of their component's variance with its noise.
-  var log_pooled = 0.0;
+  // For each component: how many subjects of its mean noise would tell as much of its variance, their spread, and that noise.
+  var evidence = array<vec3f, MOST_NORMALS>();
+  // Sums for the geometric mean, over those subjects, of their component's variance with its noise.
+  var pooled = vec2f();
   for (var k = 0u; k < count; k++) {
-    sizes[k] = sum_over_lanes(lane, sizes[k]);
-    var sum = sums[k];
-    for (var i = 0u; i < 4u; i++) { sum[i] = sum_over_lanes(lane, sum[i]); }
-    sums[k] = sum / max(sum.x, 1e-20);
-    log_pooled += sizes[k] / f32(settings.subjects) * log((*mixture)[k].variance + sums[k].w + 1e-30);
+    var first = firsts[k];
+    var second = seconds[k];
+    for (var i = 0u; i < 3u; i++) { first[i] = sum_over_lanes(lane, first[i]); }
+    for (var i = 0u; i < 4u; i++) { second[i] = sum_over_lanes(lane, second[i]); }
+    let shift = first.z / max(first.y, 1e-20);
+    let means = second / max(second.x, 1e-20);
+    let total = (*mixture)[k].variance + means.w;
+    evidence[k] = vec3f(second.x * total * total, means.z + shift * (shift - 2.0 * means.y), means.w);
+    pooled += evidence[k].x * vec2f(1.0, log(total));
+    (*mixture)[k].weight = (first.x + 0.5) / (f32(part.count) + 0.5 * f32(count));
+    (*mixture)[k].mean += shift;
   }
+  let prior = exp(pooled.y / pooled.x);
+  let finest = max(part.finest / part.sd, 1e-5);
   for (var k = 0u; k < count; k++) {
-    let n = sizes[k];
-    let noise = sums[k].w;
-    let spread = sums[k].z - sums[k].y * sums[k].y;
-    let pulled = (n * spread + PRIOR_SUBJECTS * exp(log_pooled)) / (n + PRIOR_SUBJECTS);
-    let variance = select(max(spread - noise, 0.0), max(pulled - noise, LEAST_VARIANCE * noise / sqrt(n + 1.0) + 1e-10), regularised);
-    (*mixture)[k] = Normal((n + 0.5) / (f32(settings.subjects) + 0.5 * f32(count)), (*mixture)[k].mean + sums[k].y, variance);
+    let n = evidence[k].x;
+    let noise = evidence[k].z;
+    let pulled = (n * evidence[k].y + PRIOR_SUBJECTS * prior) / (n + PRIOR_SUBJECTS);
+    (*mixture)[k].variance = max(max(pulled - noise, LEAST_VARIANCE * noise / sqrt(n + 1.0)), finest * finest);
   }
   return sum_over_lanes(lane, log_likelihood);
 }
 
-// Workgroup x fits x + 1 components, from equal weights at equally spaced quantiles.
+// Where a fit's normals start among its replicate's. A part's fits stand in order of size.
+fn first_normal(part: u32, fit: u32) -> u32 {
+  return (part * options.most_components * (options.most_components + 1u) + fit * (fit + 1u)) / 2u;
+}
+
+fn fit_index(replicate: u32, part: u32, fit: u32) -> u32 {
+  return (replicate * PARTS + part) * MOST_NORMALS + fit;
+}
+
+// Workgroup x fits x + 1 components to each part, from equal weights at equally spaced quantiles.
 @compute @workgroup_size(W)
 fn fit_mixture(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let count = group.x + 1u;
-  let summary = moments_of_z(lane, group.y);
-  let sample = Sample(group.y, summary.x, sqrt(summary.y / f32(settings.subjects)));
-  var mixture = Mixture();
-  for (var k = 0u; k < count; k++) {
-    mixture[k] = Normal(1.0 / f32(count), quantile(lane, sample, (f32(k) + 0.5) / f32(count)), 1.0 / f32(count * count));
-  }
-  var log_likelihood = 0.0;
-  for (var i = 0u; i < options.iterations; i++) { log_likelihood = improve(lane, sample, &mixture, count, options.most_components > 1u); }
-
-  if (lane == 0u) {
-    log_likelihoods[group.y * MOST_NORMALS + group.x] = log_likelihood;
+  let used = agreed(lane, parts_in_use(group.y));
+  for (var index = 0u; index < used; index++) {
+    let part = parts[PARTS * group.y + index];
+    var mixture = Mixture();
     for (var k = 0u; k < count; k++) {
-      let own = mixture[k];
-      normals[group.y * ALL_NORMALS + count * group.x / 2u + k] = Normal(own.weight, sample.mean + sample.sd * own.mean, sample.sd * sample.sd * own.variance);
+      mixture[k] = Mode(1.0 / f32(count), quantile(lane, part, (f32(k) + 0.5) / f32(count)), 1.0 / f32(count * count));
+    }
+    var log_likelihood = 0.0;
+    for (var i = 0u; i < options.iterations; i++) { log_likelihood = improve(lane, part, &mixture, count); }
+
+    if (lane == 0u) {
+      log_likelihoods[fit_index(group.y, index, group.x)] = log_likelihood;
+      for (var k = 0u; k < count; k++) {
+        let own = mixture[k];
+        let place = group.y * NORMALS_ROOM + first_normal(index, group.x) + k;
+        normals[place] = Normal(own.weight, part.mean + part.sd * own.mean, part.sd * sqrt(own.variance));
+      }
     }
   }
 }
 
-fn normals_in_use() -> u32 {
-  return options.most_components * (options.most_components + 1u) / 2u;
+fn parts_in_use(replicate: u32) -> u32 {
+  return select(1u, PARTS, parts[PARTS * replicate + 1u].count > 0u);
 }
 
-fn merit(replicate: u32, fit: u32) -> f32 {
-  return (log_likelihoods[replicate * MOST_NORMALS + fit] - COST * f32(fit)) / TEMPERATURE;
+// Copies of a subject are no more evidence than the subject is.
+fn merit(replicate: u32, part: u32, fit: u32) -> f32 {
+  let evidence = log_likelihoods[fit_index(replicate, part, fit)] / constants[replicate].multiplicity;
+  return (evidence - COST * f32(fit)) / TEMPERATURE;
 }
 
-// Multiplies each fit's weights by its own.
+// Multiplies each fit's weights by its own, and by its part's share of the subjects.
 @compute @workgroup_size(W)
 fn average_fits(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-  var best = -LARGEST;
-  for (var fit = 0u; fit < options.most_components; fit++) { best = max(best, merit(group.y, fit)); }
-  var total = 0.0;
-  for (var fit = 0u; fit < options.most_components; fit++) { total += exp(merit(group.y, fit) - best); }
-  for (var fit = lane; fit < options.most_components; fit += W) {
-    for (var k = 0u; k <= fit; k++) {
-      normals[group.y * ALL_NORMALS + fit * (fit + 1u) / 2u + k].weight *= exp(merit(group.y, fit) - best) / total;
+  for (var part = 0u; part < parts_in_use(group.y); part++) {
+    var best = -LARGEST;
+    for (var fit = 0u; fit < options.most_components; fit++) { best = max(best, merit(group.y, part, fit)); }
+    var total = 0.0;
+    for (var fit = 0u; fit < options.most_components; fit++) { total += exp(merit(group.y, part, fit) - best); }
+    let share = f32(parts[PARTS * group.y + part].count) / f32(settings.subjects);
+    for (var fit = lane; fit < options.most_components; fit += W) {
+      let weight = share * exp(merit(group.y, part, fit) - best) / total;
+      for (var k = 0u; k <= fit; k++) { normals[group.y * NORMALS_ROOM + first_normal(part, fit) + k].weight *= weight; }
     }
   }
-}
-
-// The ISE, and the mean and sd, of the averaged mixture.
-@compute @workgroup_size(W)
-fn score_mixture(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-  let first = group.y * ALL_NORMALS;
-  var sum = 0.0;
-  var mean = 0.0;
-  for (var a = 0u; a < normals_in_use(); a++) {
-    let own = normals[first + a];
-    mean += own.weight * own.mean;
-    for (var b = lane; b < normals_in_use(); b += W) {
-      let other = normals[first + b];
-      sum += own.weight * other.weight * normal_density(own.mean - other.mean, own.variance + other.variance);
-    }
-    let nodes = u32(min(6.0 / (sqrt(own.variance) * spectrum.step) + 1.0, f32(spectrum.true_nodes)));
-    var product = 0.0;
-    for (var node = lane; node < nodes; node += W) {
-      let u = f32(node) * spectrum.step;
-      product += node_weight(node) * exp(-0.5 * own.variance * u * u) * dot(phasor(u * own.mean), true_transform[node]);
-    }
-    sum -= 2.0 * own.weight * product;
-  }
-  var variance = 0.0;
-  for (var a = 0u; a < normals_in_use(); a++) {
-    let own = normals[first + a];
-    variance += own.weight * (own.variance + (own.mean - mean) * (own.mean - mean));
-  }
-  let ise = settings.truth_norm + sum_over_lanes(lane, sum);
-  if (lane == 0u) { estimates[group.y] = Estimate(ise, mean, sqrt(variance)); }
-}
-
-@compute @workgroup_size(W)
-fn mixture_density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-  let point = group.x * W + lane;
-  if (point >= grid.points) { return; }
-  var sum = 0.0;
-  for (var k = 0u; k < normals_in_use(); k++) {
-    let own = normals[group.y * ALL_NORMALS + k];
-    sum += own.weight * normal_density(grid_point(point) - own.mean, own.variance);
-  }
-  densities[group.y * grid.points + point] = sum;
+  if (lane == 0u) { normal_counts[group.y] = first_normal(parts_in_use(group.y), 0u); }
 }

@@ -1,42 +1,92 @@
 // The density nearest to a raw estimate f is max(f - c, 0), with c such that it integrates to 1 (Glad, Hjort and
 // Ushakov 2003). Clipping and rescaling would not do: the positive part of a band-limited estimate has no finite integral.
-// Uses ou/layout.wgsl, ou/grid.wgsl, lanes.wgsl
+// Uses ou/density.wgsl, ou/truth.wgsl
 
 struct Projection {
   shift: f32,
-  // 1, unless the grid holds less than the whole mass, which then is scaled up.
+  // 1, unless the grid holds less than the whole mass, which then is scaled up. It is 0 where the grid did not fit.
   factor: f32,
   ise: f32,
+  // The density is 0 outside these.
+  low: f32,
+  high: f32,
 }
 
-// The true law's mass in each cell of the grid.
-@group(0) @binding(26) var<storage, read> true_masses: array<f32>;
 @group(0) @binding(27) var<storage, read_write> projections: array<Projection>;
 
-// `densities` holds the raw estimate on a fine grid that covers the data.
+// The fine grid goes RIPPLE_PHASE radians of the slowest ripple beyond the data, in steps of FINE_PHASE of the fastest.
+// It covers a replicate's own Z, and has no points where they would exceed the room that `grid.points` gives.
+fn fine_grid(replicate: u32) -> Grid {
+  let chosen = choices[replicate].pair;
+  let earliest = bands[replicate * settings.rows];
+  let own = bands[replicate * settings.rows + pairs[select(chosen, 0u, chosen == NONE)].stop];
+  let margin = RIPPLE_PHASE / pairs[0].cutoff;
+  let low = min(earliest.low, own.low) - margin;
+  let width = max(earliest.high, own.high) + margin - low;
+  let steps = ceil(width * settings.largest_cutoff / FINE_PHASE);
+  let fits = chosen != NONE && steps < f32(grid.points);
+  return Grid(low / own.scale, width / (steps * own.scale), select(0u, u32(steps) + 1u, fits), 0u);
+}
+
+@compute @workgroup_size(W)
+fn fine_density(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  invert(lane, group.y, choices[group.y].pair, fine_grid(group.y), group.y * grid.points);
+}
+
+// The raw estimate between the fine grid's points, by the parabola through the nearest three.
+fn raw_density(first: u32, fine: Grid, position: f32) -> f32 {
+  let nearest = clamp(u32(max(position + 0.5, 0.0)), 1u, fine.points - 2u);
+  let t = position - f32(nearest);
+  let around = vec3f(densities[first + nearest - 1u], densities[first + nearest], densities[first + nearest + 1u]);
+  return dot(around, vec3f(0.5 * t * (t - 1.0), 1.0 - t * t, 0.5 * t * (t + 1.0)));
+}
+
+// One lane's part of the inner product of max(f - shift, 0) with the true density.
+fn excess_times_truth(lane: u32, first: u32, fine: Grid, shift: f32) -> f32 {
+  if (fine.points == 0u) { return 0.0; }
+  let radius = 0.5 * fine.step * f32(fine.points - 1u);
+  let stretch = Stretch(fine.start + radius, radius, 4.0 * fine.step);
+  let range = cells_in(stretch);
+  var sum = 0.0;
+  for (var index = range.x + lane; index < range.y; index += W) {
+    let overlap = overlap_of(index, stretch);
+    for (var piece = 0u; piece < overlap.pieces; piece++) {
+      let nodes = nodes_of(overlap, piece);
+      for (var q = 0u; q < 4u; q++) {
+        let position = clamp((nodes.x[q] + radius) / fine.step, 0.0, f32(fine.points));
+        sum += nodes.mass[q] * max(raw_density(first, fine, position) - shift, 0.0);
+      }
+    }
+  }
+  return sum;
+}
+
+// `densities` holds the raw estimate on the fine grid.
 @compute @workgroup_size(W)
 fn project(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let first = group.y * grid.points;
+  let fine = fine_grid(group.y);
   var shift = 0.0;
   var mass = 1.0;
   // The mass is convex in c, so Newton's method rises to its root without overshooting.
   var passes = 0u;
   while (passes < 20u) {
     var sums = vec2f();
-    for (var i = lane; i < grid.points; i += W) {
+    for (var i = lane; i < fine.points; i += W) {
       let excess = densities[first + i] - shift;
       sums += select(vec2f(), vec2f(excess, 1.0), excess > 0.0);
     }
-    mass = grid.step * sum_over_lanes(lane, sums.x);
-    shift += max(mass - 1.0, 0.0) / (grid.step * sum_over_lanes(lane, sums.y));
+    mass = fine.step * sum_over_lanes(lane, sums.x);
+    shift += max(mass - 1.0, 0.0) / (fine.step * sum_over_lanes(lane, sums.y));
     passes++;
   }
 
-  var sum = 0.0;
-  for (var i = lane; i < grid.points; i += W) {
+  var sum = -2.0 * excess_times_truth(lane, first, fine, shift) / mass;
+  for (var i = lane; i < fine.points; i += W) {
     let density = max(densities[first + i] - shift, 0.0) / mass;
-    sum += density * (grid.step * density - 2.0 * true_masses[i]);
+    sum += density * fine.step * density;
   }
   let ise = settings.truth_norm + sum_over_lanes(lane, sum);
-  if (lane == 0u) { projections[group.y] = Projection(shift, 1.0 / mass, ise); }
+  let high = point_of(fine, fine.points - 1u);
+  if (lane == 0u) { projections[group.y] = Projection(shift, select(0.0, 1.0 / mass, fine.points > 0u), ise, fine.start, high); }
 }

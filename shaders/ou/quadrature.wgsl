@@ -49,7 +49,8 @@ fn panels(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     edge = min(edge + PANEL_PHASE / frequency, settings.largest_cutoff);
     count++;
   }
-  if (lane == 0u) { panel_counts[group.y] = count; }
+  // A replicate whose ISE did not fit must run again, even if its estimate does.
+  if (lane == 0u && (settings.ignores_truth == 0u || panel_counts[group.y] > 0u)) { panel_counts[group.y] = count; }
 }
 
 // How fast the product of two transforms that reach past `edge` can turn or grow.
@@ -57,7 +58,7 @@ fn highest_frequency(lane: u32, replicate: u32, edge: f32) -> f32 {
   var low = LARGEST;
   var high = -LARGEST;
   var growth = 0.0;
-  for (var row = lane; row < settings.rows; row += W) {
+  for (var row = lane; row < select(settings.rows, settings.stops, settings.ignores_truth == 1u); row += W) {
     let stop = stop_of(row);
     let band = bands[replicate * settings.rows + row];
     if (stop.reach > edge) {

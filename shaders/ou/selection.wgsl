@@ -6,8 +6,8 @@
 // The distance depends on (m, s) only through the meet, (min k, max l). So `rivals` compares each pair once with
 // the rivals above it, and `criterion` gathers the pairs that are meets of (m, s).
 
-fn penalty(pair: u32) -> f32 {
-  return rule.kappa * pairs[pair].unit_penalty;
+fn penalty(replicate: u32, pair: u32) -> f32 {
+  return rule.kappa * constants[replicate].multiplicity * pairs[pair].unit_penalty;
 }
 
 @compute @workgroup_size(W)
@@ -19,7 +19,9 @@ fn norms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
   var score = Score();
   let own = row_start(group.y, pair.stop);
   score.squared_norm = compare(window, own, own).x;
-  if (settings.rows > settings.stops) {
+  if (settings.ignores_truth == 1u) {
+    score.ise = scores[group.y * settings.pairs + index].ise;
+  } else if (settings.rows > settings.stops) {
     let truth = row_start(group.y, settings.stops);
     let scale = constants[group.y].scale;
     var squared_bias = pair.squared_bias;
@@ -48,7 +50,7 @@ fn rivals(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
         let distance = scores[first_score + index].squared_norm + meet_norm - 2.0 * product;
         let is_above = k >= meet.k && l <= meet.l && index != group.x;
         let counts = vec3(is_above, is_above && l == meet.l, is_above && k == meet.k);
-        excess = max(excess, select(vec3f(), vec3f(distance - penalty(index)), counts));
+        excess = max(excess, select(vec3f(), vec3f(distance - penalty(group.y, index)), counts));
       }
     }
   }
@@ -90,7 +92,7 @@ fn choose(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
   var best = 0u;
   for (var index = lane; index < settings.pairs; index += W) {
     let score = scores[first_score + index];
-    let loss = select(score.gamma + penalty(index), score.ise, rule.oracle == 1u);
+    let loss = select(score.gamma + penalty(group.y, index), score.ise, rule.oracle == 1u);
     if (loss < least) {
       least = loss;
       best = index;

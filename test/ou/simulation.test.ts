@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseLaw } from "../../src/methods/laws/parse.ts";
-import { squaredBiases } from "../../src/methods/ou/truth.ts";
+import { nearTruth, squaredBiases } from "../../src/methods/ou/truth.ts";
 import { hasGpu, onEachEngine, useEngine } from "../support/engines.ts";
 import { correlation, expectMean, largest, mean, sd } from "../support/statistics.ts";
 import { column, run, studyOf, where } from "../support/studies.ts";
@@ -67,7 +67,7 @@ onEachEngine((on, name) => {
       // The bound drops ‖f_m‖²/N from the variance, and is otherwise exact.
       expectMean(
         errors,
-        risk_bound - (law.squaredNorm() - squaredBiases(law, [m])[0]) / study.design.subjects,
+        risk_bound - (law.squaredNorm() - squaredBiases(nearTruth(law, [0, 1], 1), [m])[0]) / study.design.subjects,
         `pair ${k}, ${l}`,
       );
     }

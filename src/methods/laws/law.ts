@@ -33,17 +33,6 @@ function integralOver(component: Component, [from, to]: Interval, f: (x: number)
   return low < high ? component.weight * integrate((x) => densityOf(component, x) * f(x), low, high) : 0;
 }
 
-/** Simpson's rule serves, except near an end of the component, or where it is no wider than the cell. */
-function massOver(component: Component, cell: Interval): number {
-  const [low, high] = cell;
-  const [first, last] = rangeOf(component, 8);
-  const margin = 10 * (high - low);
-  if (low < first + margin || high > last - margin || last - first < 10 * margin)
-    return integralOver(component, cell, () => 1);
-  const sum = densityOf(component, low) + 4 * densityOf(component, (low + high) / 2) + densityOf(component, high);
-  return (component.weight * sum * (high - low)) / 6;
-}
-
 /** A finite mixture, with what the host needs to know of it in float64. */
 export class Law {
   /** In a fixed order, so that a mixture draws the same numbers however it was written. */
@@ -69,16 +58,16 @@ export class Law {
     return [Math.min(...ends), Math.max(...ends)];
   }
 
-  /** About the smallest sd of a component. */
-  get finestScale(): number {
-    return Math.min(
-      ...this.components.map((component) => rangeOf(component, 1)).map(([low, high]) => (high - low) / 2),
-    );
-  }
-
   /** A point among the bulk of the draws. */
   get middle(): number {
     return this.components.reduce((sum, component) => sum + component.weight * rangeOf(component, 0)[0], 0);
+  }
+
+  /** The components that come within an interval, with their weights as they are. */
+  near([from, to]: Interval): Law {
+    return new Law(
+      this.components.filter((component) => rangeOf(component, 8)[0] < to && rangeOf(component, 8)[1] > from),
+    );
   }
 
   density(x: number): number {
@@ -108,14 +97,6 @@ export class Law {
 
   squaredNorm(): number {
     return this.innerProduct(this);
-  }
-
-  /** The mass of each of some equal cells, the first of which is centred on `from`. */
-  masses(from: number, step: number, cells: number): Float64Array {
-    return new Float64Array(cells).map((_, i) => {
-      const cell: Interval = [from + (i - 0.5) * step, from + (i + 0.5) * step];
-      return this.components.reduce((sum, component) => sum + massOver(component, cell), 0);
-    });
   }
 
   /** The `components` of shaders/law.wgsl, for draws measured from `origin`. */

@@ -1,6 +1,6 @@
 import { SettingError, type SettingPath } from "../../errors.ts";
 import type { Deconvolution } from "./schema.ts";
-import type { Source } from "./source.ts";
+import { SAME_TIME, type Source } from "./source.ts";
 
 const MOST_PAIRS = 50_000;
 /** In the talk's design the pair (15, 0) lies exactly on τ = T, so bounds need a tolerance. */
@@ -47,14 +47,18 @@ export function collection(source: Source, shape: Shape, method: SettingPath): P
 }
 
 function labelsOf(source: Source, { delta, m, s }: Shape, method: SettingPath): Label[] {
-  const { subjects, horizon, sigma } = source;
+  const { subjects, sigma } = source;
+  const horizon = source.horizon * (1 + SAME_TIME);
   const refuse = (key: string, message: string): never => {
     throw new SettingError([...method, key], message);
   };
   if (m !== undefined) {
     if (s === undefined) return refuse("m", "A fixed m needs a fixed s too.");
     if (count(horizon / (m / s) ** 2) < 1)
-      refuse("m", `This pair needs τ = m²/s² = ${rounded((m / s) ** 2)}, but the horizon is ${rounded(horizon)}.`);
+      refuse(
+        "m",
+        `This pair needs τ = m²/s² = ${rounded((m / s) ** 2)}, but the horizon is ${rounded(source.horizon)}.`,
+      );
     return [{ k: 1, l: 0, m, s }];
   }
   const labels: Label[] = [];
@@ -69,7 +73,7 @@ function labelsOf(source: Source, { delta, m, s }: Shape, method: SettingPath): 
       ? labels
       : refuse(
           "delta",
-          `The collection is empty. Lower delta from ${delta} to at most the horizon, ${rounded(horizon)}.`,
+          `The collection is empty. Lower delta from ${delta} to at most the horizon, ${rounded(source.horizon)}.`,
         );
   }
   for (let l = 0; count(horizon / (delta * 4 ** (l - 1))) >= 1; l++) {

@@ -15,7 +15,7 @@ export const spanOf = (theta: number, step: number): number =>
 export const precisionOf = (theta: number, step: number): number =>
   theta === 0 ? step : Math.tanh((theta * step) / 2) / (theta / 2);
 
-/** One subject's steps, weighted by precision: the means of X and of the rate, and their centred sums of products. */
+/** One subject's steps, weighted by precision: the means of X and of the rate plus an assumed θX, and their centred sums of products. */
 export interface Moments {
   steps: number;
   precision: number;
@@ -36,7 +36,7 @@ function total(subjects: Moments[], term: (subject: Moments, index: number) => n
 }
 
 /**
- * Maximum likelihood with normal effects, which is consistent for any law. The moments took their spans from `assumed`,
+ * Maximum likelihood with normal effects, which is consistent for any law. The moments took their θ as `assumed`,
  * and `step` is their common δ.
  */
 export function estimateConstants(subjects: Moments[], assumed: number, step: number, theta?: number): Constants {
@@ -51,7 +51,8 @@ export function estimateConstants(subjects: Moments[], assumed: number, step: nu
     (within.yy + 2 * slope * within.xy + slope * slope * within.xx) / within.freedom;
   const span = spanOf(assumed, step);
 
-  let slope = theta === undefined ? -within.xy / within.xx : (theta * spanOf(theta, step)) / span;
+  // Beyond the assumed one.
+  let slope = theta === undefined ? -within.xy / within.xx : (theta * spanOf(theta, step)) / span - assumed;
   for (let pass = 0, spread = 0; theta === undefined && pass < PASSES; pass++) {
     const noise = residualVariance(slope);
     const weights = subjects.map(({ precision }) => 1 / (spread + noise / precision));
@@ -66,7 +67,7 @@ export function estimateConstants(subjects: Moments[], assumed: number, step: nu
     spread = Math.max(excess / total(subjects, (_, j) => weights[j] ** 2), 0);
   }
 
-  const fitted = theta ?? -Math.log1p(-slope * span) / step;
+  const fitted = theta ?? -Math.log1p(-(assumed + slope) * span) / step;
   const stepVariance = (residualVariance(slope) * span ** 2) / precisionOf(assumed, step);
   return { theta: fitted, sigma: Math.sqrt(stepVariance * precisionOf(fitted, step)) / spanOf(fitted, step) };
 }

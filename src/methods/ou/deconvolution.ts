@@ -1,15 +1,7 @@
 import type { Engine } from "../../engine/engine.ts";
 import type { SettingPath } from "../../errors.ts";
 import { countKept, type Outcome, statusCode } from "../family.ts";
-import {
-  type DensityGrid,
-  type Fitter,
-  failedOutcome,
-  type Group,
-  type Keep,
-  type Request,
-  type Setting,
-} from "./fitter.ts";
+import { type Fitter, failedOutcome, type Group, type Keep, type Request, type Setting } from "./fitter.ts";
 import { DeconvolutionKernels } from "./kernels.ts";
 import { Problem } from "./problem.ts";
 import { type Capacity, NONE } from "./resolution.ts";
@@ -66,8 +58,10 @@ class DeconvolutionFitter implements Fitter {
         await this.runRows({ ...request, replicates: rows.map((row) => replicates[row]) }, rows, room, outcomes);
         done += rows.length;
       }
-      pending = pending.filter((row) => outcomes[0].status[row] === statusCode("effects too widely spread"));
-      room = { entries: 3 * room.entries, panels: 3 * room.panels };
+      pending = pending.filter((row) =>
+        outcomes.some(({ status }) => status[row] === statusCode("effects too widely spread")),
+      );
+      room = { entries: 3 * room.entries, panels: 3 * room.panels, finePoints: 3 * room.finePoints };
     }
     return outcomes;
   }
@@ -85,20 +79,23 @@ class DeconvolutionFitter implements Fitter {
   ): Promise<void> {
     const { kernels, setting } = this;
     const { problem } = kernels;
-    const { scales, terms: constants, faults, notes } = await kernels.transform(replicates, resampled, room);
+    const sample = await kernels.transform(replicates, resampled, room);
+    const { scales, terms: constants, faults, notes } = sample;
     const constantColumns = Object.entries(constants);
     for (const [index, method] of this.methods.entries()) {
       const { status, terms, kept } = outcomes[index];
       const choices = await kernels.choose(method);
-      const projections = method.nonnegative ? await kernels.project() : undefined;
+      const projections = method.nonnegative ? await kernels.project(room) : undefined;
       for (const [i, note] of notes) outcomes[index].notes?.set(rows[i], note);
       for (const [i, fault] of faults) {
         status[rows[i]] = statusCode(fault);
         choices.pair[i] = NONE;
       }
       for (let i = 0; i < rows.length; i++) {
-        if (choices.pair[i] === NONE) continue;
         const row = rows[i];
+        // A replicate that runs again for another method's sake already has its rows.
+        if (status[row] === 0 || projections?.factor[i] === 0) choices.pair[i] = NONE;
+        if (choices.pair[i] === NONE) continue;
         const { m, s, tau } = problem.pairs[choices.pair[i]];
         const scale = scales?.[i] ?? 1;
         status[row] = 0;
@@ -121,9 +118,10 @@ class DeconvolutionFitter implements Fitter {
       const projected = (raw: number, index: number): number => {
         const i = Math.floor(index / grid.points);
         if (!projections) return raw;
-        const { from, to } = problem.fineGrid as DensityGrid;
-        const x = points[index % grid.points];
-        return x < from || x > to ? 0 : Math.max(raw - projections.shift[i], 0) * projections.factor[i];
+        const x = points[index % grid.points] - problem.source.origin;
+        return x < projections.low[i] || x > projections.high[i]
+          ? 0
+          : Math.max(raw - projections.shift[i], 0) * projections.factor[i];
       };
       await keepRows("curves", async (count) =>
         curveRows(setting, (await kernels.densities(grid, false, count)).map(projected)),
@@ -132,7 +130,7 @@ class DeconvolutionFitter implements Fitter {
         surfaceRows(problem, grid, await kernels.densities(grid, true, count), scales),
       );
       await keepRows("criterion", async (count) =>
-        criterionRows(kernels, method.kappa, await kernels.scores(method.kappa, count), scales),
+        criterionRows(kernels, method.kappa, await kernels.scores(method.kappa, count), sample),
       );
     }
   }

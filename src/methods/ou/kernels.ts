@@ -7,7 +7,7 @@ import { type Capacity, densityShader, NO_SETTINGS, QUADRATURE } from "./resolut
 import { type Sample, Sampler, zStrideOf } from "./sampler.ts";
 import type { Deconvolution } from "./schema.ts";
 import { needsPaths } from "./source.ts";
-import { squaredBiases, truthTable } from "./truth.ts";
+import { setTrueCells, squaredBiases, truthTable } from "./truth.ts";
 
 /** An estimated σ stretches the true law's transform, by much less than this. */
 const LARGEST_SCALE = 4;
@@ -29,7 +29,7 @@ export class DeconvolutionKernels {
     private readonly engine: Engine,
     readonly problem: Problem,
   ) {
-    const { source, truth, pairs, stops, rows, largestCutoff, fineGrid } = problem;
+    const { source, truth, nearTruth, pairs, stops, rows, largestCutoff, capacity } = problem;
     const workspace = new Workspace(
       engine,
       densityShader(source, ["ou/selection.wgsl", "ou/density.wgsl", "ou/nonnegative.wgsl"]),
@@ -46,26 +46,20 @@ export class DeconvolutionKernels {
       ...{ subjects: source.subjects, z_stride: zStrideOf(source), stops: stops.length, rows, pairs: pairs.length },
       ...{ largest_cutoff: largestCutoff, ragged: Number("at" in source && source.ragged) },
     };
-    if (truth) {
+    if (nearTruth) {
       const { table, settings } = truthTable(
-        truth,
+        nearTruth,
         source.origin,
         largestCutoff * (needsPaths(source) ? LARGEST_SCALE : 1),
       );
       this.truthTable = table;
       this.squaredBiases = squaredBiases(
-        truth,
+        nearTruth,
         pairs.filter(({ l }) => l === 0).map(({ m }) => m),
       );
       Object.assign(this.settings, settings);
     }
-    if (fineGrid) {
-      const { from, to, points } = fineGrid;
-      workspace.set(
-        "true_masses",
-        Float32Array.from(truth?.masses(from, (to - from) / (points - 1), points) ?? Array(points).fill(0)),
-      );
-    }
+    if (capacity.finePoints > 0) Object.assign(this.settings, setTrueCells(workspace, truth, source.origin));
     const records = problem.records(this.squaredBiases);
     workspace.set("stops", records.stops);
     workspace.set("pairs", records.pairs);
@@ -83,7 +77,7 @@ export class DeconvolutionKernels {
   largestBatch(capacity: Capacity, densities = 0): number {
     const words = [
       ...Object.values(this.problem.words(capacity, this.engine.lanes)),
-      Math.max(densities, this.problem.fineGrid?.points ?? 0),
+      Math.max(densities, capacity.finePoints),
     ];
     return largestBatch(this.engine, words, this.truthTable.length);
   }
@@ -106,9 +100,12 @@ export class DeconvolutionKernels {
     workspace.set("settings", { ...this.settings, ...room });
     const sample = await this.sampler.draw(replicates, resampled);
     await workspace.dispatch("characteristic", problem.rows, batch);
-    await workspace.dispatch("panels", 1, batch);
-    await workspace.dispatch("transforms", problem.rows, batch);
-    await workspace.dispatch("norms", this.workgroupsFor(problem.pairs.length), batch);
+    await this.integrate();
+    // A law given with real data must not move their estimate, even by rounding. A simulation's law is where its Z are.
+    if (problem.truth && "at" in problem.source) {
+      workspace.set("settings", { ...this.settings, ...room, ignores_truth: 1 });
+      await this.integrate();
+    }
     return sample;
   }
 
@@ -128,13 +125,18 @@ export class DeconvolutionKernels {
 
   /** The estimator last chosen, or every estimator, on a grid, for the first replicates of the batch. */
   async densities(grid: DensityGrid, whole: boolean, replicates: number): Promise<Float32Array> {
-    return new Float32Array(await this.workspace.read("densities", await this.invert(grid, whole, replicates)));
+    const curves = whole ? this.problem.pairs.length : 1;
+    setGrid(this.workspace, grid, this.problem.source.origin, replicates * curves, whole);
+    await this.workspace.dispatch("density", curves, replicates);
+    return new Float32Array(await this.workspace.read("densities", replicates * curves * grid.points));
   }
 
-  /** The `shift` and `factor` that make a density of the estimator last chosen, and that density's `ise`. */
-  async project(): Promise<Record<string, Float64Array>> {
-    await this.invert(this.problem.fineGrid as DensityGrid, false, this.batch);
-    this.workspace.reserve("projections", 3 * this.batch);
+  /** The `shift` and `factor` that make a density of the estimator last chosen, and that density's ends and `ise`. */
+  async project({ finePoints }: Capacity): Promise<Record<string, Float64Array>> {
+    // Each replicate places its own grid, so this one only gives the room.
+    setGrid(this.workspace, { from: 0, to: 1, points: finePoints }, 0, this.batch);
+    this.workspace.reserve("projections", 5 * this.batch);
+    await this.workspace.dispatch("fine_density", 1, this.batch);
     await this.workspace.dispatch("project", 1, this.batch);
     return this.workspace.readRecords("projections", this.batch);
   }
@@ -143,12 +145,11 @@ export class DeconvolutionKernels {
     this.workspace.release();
   }
 
-  /** Returns how many values it leaves in `densities`. */
-  private async invert(grid: DensityGrid, whole: boolean, replicates: number): Promise<number> {
-    const curves = whole ? this.problem.pairs.length : 1;
-    setGrid(this.workspace, grid, this.problem.source.origin, replicates * curves, whole);
-    await this.workspace.dispatch("density", curves, replicates);
-    return replicates * curves * grid.points;
+  private async integrate(): Promise<void> {
+    const { workspace, problem, batch } = this;
+    await workspace.dispatch("panels", 1, batch);
+    await workspace.dispatch("transforms", problem.rows, batch);
+    await workspace.dispatch("norms", this.workgroupsFor(problem.pairs.length), batch);
   }
 
   private async findCriterion(kappa: number): Promise<void> {

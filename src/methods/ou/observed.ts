@@ -2,10 +2,10 @@
 
 import type { Path, Trajectories } from "../../data/trajectories.ts";
 import { type Constants, estimateConstants, type Moments, precisionOf, spanOf } from "./constants.ts";
+import { SAME_TIME } from "./source.ts";
 
 const LAGS = [1, 10, 100];
 const BISECTIONS = 24;
-const TOLERANCE = 1e-9;
 
 type Drift = (x: number) => number;
 
@@ -37,7 +37,9 @@ export class Observed {
         step,
         known,
       );
-    return assuming(known ?? (this.step ? 0 : fixedPoint((theta) => assuming(theta).theta)));
+    if (known !== undefined) return assuming(known);
+    // Any θ gives the same fit of a common step, but one near the estimate keeps a far subject's sums from cancelling.
+    return assuming(this.step ? assuming(0).theta : fixedPoint((theta) => assuming(theta).theta));
   }
 
   /** σ at each lag that leaves the paths enough steps, with the degrees of freedom behind it. */
@@ -55,7 +57,8 @@ export class Observed {
   at(theta: number, tau: number): { z: Float64Array; precisions: Float64Array } {
     if (this.cumulative?.theta !== theta) this.cumulative = this.accumulate(theta);
     const { sums, precisions } = this.cumulative;
-    const ends = this.paths.map(({ times }) => firstAtOrAfter(times, tau * (1 - TOLERANCE)));
+    const slack = Math.min(SAME_TIME * this.horizon, (this.step ?? Infinity) / 2);
+    const ends = this.paths.map(({ times }) => firstAtOrAfter(times, tau < this.horizon ? tau - slack : Infinity));
     return {
       z: Float64Array.from(ends, (end, j) => sums[j][end] / precisions[j][end]),
       precisions: Float64Array.from(ends, (end, j) => precisions[j][end]),
@@ -91,7 +94,8 @@ export class Observed {
       levelRate: 0,
       rateRate: 0,
     };
-    this.eachStep(path, theta, lag, (level, rate, precision) => {
+    this.eachStep(path, theta, lag, (level, plainRate, precision) => {
+      const rate = plainRate + theta * level;
       const levelGap = level - m.level;
       const rateGap = rate - m.rate;
       m.steps++;

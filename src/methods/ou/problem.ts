@@ -3,11 +3,20 @@ import { SettingError, type SettingPath } from "../../errors.ts";
 import type { Interval, Law } from "../laws/law.ts";
 import { collection, type Pair } from "./collection.ts";
 import type { DensityGrid, Setting } from "./fitter.ts";
-import { type Capacity, capacityFor, entriesFor, NODES, NONE, type Stop } from "./resolution.ts";
+import {
+  type Capacity,
+  capacityFor,
+  entriesFor,
+  FINE_PHASE,
+  NODES,
+  NONE,
+  RIPPLE_PHASE,
+  type Stop,
+} from "./resolution.ts";
 import { samplerWords, samplerWork } from "./sampler.ts";
 import type { Deconvolution } from "./schema.ts";
 import type { Source } from "./source.ts";
-import { PANEL_TAIL, TABLE_TAIL } from "./truth.ts";
+import { type NearTruth, nearTruth } from "./truth.ts";
 
 /** WebGPU grants every device a binding of 128 MiB. */
 const MOST_WORDS = 2 ** 25;
@@ -15,8 +24,6 @@ const MOST_WORDS = 2 ** 25;
 const WIDEST_WORKGROUP = 64;
 /** The most that exp(−iux) may turn over [0, m], in radians. */
 const MOST_GRID_PHASE = 1e6;
-/** The fine grid goes this many radians of the slowest ripple beyond the data, in steps of this many of the fastest. */
-const [RIPPLE_PHASE, FINE_PHASE] = [10, 0.08];
 const MOST_FINE_POINTS = 100_000;
 const MOST_TRUTH_ENTRIES = 2 ** 20;
 
@@ -29,8 +36,7 @@ export class Problem {
   readonly capacity: Capacity;
 
   readonly truth?: Law;
-  /** Where a method is nonnegative: a grid that covers the data, and on which the estimates are nearly linear. */
-  readonly fineGrid?: DensityGrid;
+  readonly nearTruth?: NearTruth;
 
   /** The methods all have one collection. `method` is the setting to blame for it. */
   constructor(
@@ -47,22 +53,24 @@ export class Problem {
     }
     this.stops = [...stops.values()].sort((a, b) => a.time - b.time);
     this.largestCutoff = this.stops.reduce((most, { reach }) => Math.max(most, reach), 0);
-    const [lowest, highest] = truth?.range(PANEL_TAIL) ?? [Infinity, -Infinity];
-    this.capacity = capacityFor(this.stops, ({ time }): Interval => {
+    const [low, high] = source.spread(this.stops[0].time);
+    this.nearTruth = truth && nearTruth(truth, [low, high], this.largestCutoff);
+    const [lowest, highest] = this.nearTruth?.integrated ?? [Infinity, -Infinity];
+    const capacity = capacityFor(this.stops, ({ time }): Interval => {
       const [low, high] = source.spread(time);
       return [Math.min(low, lowest), Math.max(high, highest)];
     });
-    if (methods.some(({ nonnegative }) => nonnegative)) {
-      const [low, high] = source.spread(this.stops[0].time);
-      const margin = RIPPLE_PHASE / this.pairs[0].m;
-      const points = Math.ceil(((high - low + 2 * margin) * this.largestCutoff) / FINE_PHASE);
-      this.fineGrid = { from: low - margin, to: high + margin, points };
-      if (points > MOST_FINE_POINTS) {
-        throw new SettingError(
-          method,
-          "The effects are spread too widely, beside the cut-offs, to make this estimate nonnegative. Use type: auto.",
-        );
-      }
+    const fineWidth = high - low + (2 * RIPPLE_PHASE) / this.pairs[0].m;
+    const isProjected = methods.some(({ nonnegative }) => nonnegative);
+    this.capacity = {
+      ...capacity,
+      finePoints: isProjected ? Math.ceil((fineWidth * this.largestCutoff) / FINE_PHASE) + 2 : 0,
+    };
+    if (this.capacity.finePoints > MOST_FINE_POINTS) {
+      throw new SettingError(
+        method,
+        "The effects are spread too widely, beside the cut-offs, to make this estimate nonnegative. Use type: auto.",
+      );
     }
     this.checkSize(method, grid);
   }
@@ -87,7 +95,7 @@ export class Problem {
 
   fits(capacity: Capacity): boolean {
     const { g, tables } = this.words(capacity);
-    return g <= MOST_WORDS && tables + 2 * MOST_TRUTH_ENTRIES <= MOST_WORDS;
+    return Math.max(g, capacity.finePoints) <= MOST_WORDS && tables + 2 * MOST_TRUTH_ENTRIES <= MOST_WORDS;
   }
 
   get work(): number {
@@ -96,7 +104,7 @@ export class Problem {
     const perStop = this.source.subjects * 5 * capacity.entries + 400 * nodes;
     return (
       samplerWork(this.source, stops.length) +
-      10 * nodes * (this.fineGrid?.points ?? 0) +
+      10 * nodes * capacity.finePoints +
       stops.length * perStop +
       pairs.length * (2000 + nodes * (50 + 3 * stops.length))
     );
@@ -142,7 +150,7 @@ export class Problem {
       const size = `${this.source.subjects} subjects at ${this.stops.length} values of τ`;
       throw new SettingError([...method, "delta"], `Z for ${size} would take over 1 GiB. Raise delta.`);
     }
-    const [low, high] = this.truth?.range(TABLE_TAIL) ?? [0, 0];
+    const [low, high] = this.nearTruth?.tabulated ?? [0, 0];
     if (this.fits(this.capacity) && entriesFor(this.largestCutoff, (high - low) / 2) <= MOST_TRUTH_ENTRIES) return;
     const [from, to] = this.source.spread(this.source.horizon).map((end) => end.toPrecision(3));
     const sizes = `Z runs from ${from} to ${to}, which is too wide for cut-offs up to m = ${this.largestCutoff.toPrecision(3)}.`;

@@ -4,11 +4,13 @@ import { counted, InputError, SettingError } from "../../errors.ts";
 import type { Interval } from "../laws/law.ts";
 import { randomKey } from "../random-key.ts";
 import { MOST_SUBJECTS } from "../schema.ts";
-import type { Constants } from "./constants.ts";
+import { type Constants, spanOf } from "./constants.ts";
 import type { Drift } from "./drift.ts";
+import { fencesOf, within } from "./fences.ts";
 import { Observed } from "./observed.ts";
 import type { OuSettings, Unknown } from "./schema.ts";
 import { type RealSource, roundUpTo } from "./source.ts";
+import { tiesIn } from "./ties.ts";
 
 /** Estimates of σ that differ by both this many standard errors and this share contradict each other. */
 const [CONTRADICTING_ERRORS, CONTRADICTING_SHARE] = [4, 0.05];
@@ -71,7 +73,7 @@ export function realSource(
   const noise = Math.sqrt(noiseVariance(horizon, 0));
   const sorted = at(horizon).z.sort();
   const fences = fencesOf(sorted);
-  const outliers = sorted.filter((z) => z < fences[0] || z > fences[1]).length;
+  const outliers = sorted.length - within(sorted, fences).length;
   const byLag = observed.sigmaByLag(theta);
   const contradictions = whiteNoiseNotes(byLag, givenSigma === undefined);
   const longRunShare =
@@ -80,7 +82,8 @@ export function realSource(
     ...{ subjects: paths.length, paths, horizon, sigma, theta, at, spread, noiseVariance },
     ragged: !step,
     longRunShare,
-    origin: (low + high) / 2,
+    rounding: roundingOf(observed, { sigma, theta }),
+    origin: sorted[sorted.length >> 1],
     key: randomKey(seed, null),
     roundUp: step ? roundUpTo(step, horizon) : (tau) => tau,
     bulk: [Math.max(low, fences[0]) - noise, Math.min(high, fences[1]) + noise],
@@ -103,11 +106,11 @@ export function realSource(
   };
 }
 
-/** Twice as far out as the middle 96% are wide. */
-function fencesOf(sorted: Float64Array): Interval {
-  const tail = Math.floor(0.02 * sorted.length);
-  const [low, high] = [sorted[tail], sorted[sorted.length - 1 - tail]];
-  return [low - 2 * (high - low), high + 2 * (high - low)];
+/** Rounding of X shows in Z through the ends of a path, and through all of it where the noise seldom crosses a step. */
+function roundingOf({ paths, horizon }: Observed, { sigma, theta }: Constants): number {
+  const step = tiesIn(Float64Array.from(paths, ({ values }) => values[values.length - 1] - values[0])).rounding;
+  const sticks = sigma / Math.sqrt(2 * theta) < step / 2;
+  return step / (sticks ? spanOf(theta, horizon) : horizon);
 }
 
 function checkConstants({ sigma, theta }: Constants, { file }: DataTable): void {

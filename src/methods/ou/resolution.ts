@@ -29,17 +29,48 @@ const legendreAtNodes = QUADRATURE.map(({ node }) => legendre(NODES, 2 * node - 
 
 /** The most components of one mixture of `auto`. */
 export const MOST_NORMALS = 14;
+/** All its mixtures, of the bulk and of the outliers. */
+export const NORMALS_ROOM = MOST_NORMALS * (MOST_NORMALS + 1);
+
+/** The kernel's bandwidths fall by quarter octaves, and its squared transform is negligible beyond this h u. */
+const [BANDWIDTHS, KERNEL_REACH] = [25, 4.2];
+/** In largest bandwidths: the most that the bulk of Z may span, and what the kernel's tails add. */
+const [WIDEST_BULK, KERNEL_TAILS] = [200, 11];
+
+/** The most nodes in a replicate's table for the kernel. No N values span more than √(2N) sds. */
+export function kernelNodes(subjects: number): number {
+  const period = Math.min(Math.sqrt(2 * subjects), WIDEST_BULK) + KERNEL_TAILS;
+  return Math.ceil((KERNEL_REACH * 2 ** ((BANDWIDTHS - 1) / 4) * period) / (2 * Math.PI)) + 2;
+}
+
+/** A nonnegative estimate's fine grid: its margin in radians of the slowest ripple, and its step in those of the fastest. */
+export const [RIPPLE_PHASE, FINE_PHASE] = [10, 0.08];
 
 /** The fields of `Settings` in shaders/ou/layout.wgsl that not every estimator has a use for. */
 export const NO_SETTINGS = {
   ...{ ragged: 0, rows: 0, pairs: 0, largest_cutoff: 0, tables_start: 0, panel_capacity: 0 },
-  ...{ truth_centre: 0, truth_spacing: 0, truth_low: 0, truth_high: 0, truth_norm: 0 },
+  ...{
+    truth_centre: 0,
+    truth_spacing: 0,
+    truth_low: 0,
+    truth_high: 0,
+    truth_norm: 0,
+    truth_cells: 0,
+    ignores_truth: 0,
+  },
 };
 
 export const densityShader = (source: Source, files: string[]): Shader =>
   Shader.of(
     ["ou/paths.wgsl", ...files],
     `${("effect" in source && source.drift?.code) || NO_DRIFT_CODE}const MOST_NORMALS = ${MOST_NORMALS}u;
+const NORMALS_ROOM = ${NORMALS_ROOM}u;
+const BANDWIDTHS = ${BANDWIDTHS}u;
+const KERNEL_REACH = ${floatLiteral(KERNEL_REACH)};
+const WIDEST_BULK = ${floatLiteral(WIDEST_BULK)};
+const KERNEL_TAILS = ${floatLiteral(KERNEL_TAILS)};
+const RIPPLE_PHASE = ${floatLiteral(RIPPLE_PHASE)};
+const FINE_PHASE = ${floatLiteral(FINE_PHASE)};
 const BRIDGE_SLOTS = ${Math.log2(MOST_STEPS) + 2}u;
 const PHASE_STEP = ${floatLiteral(PHASE_STEP)};
 const MARGIN = ${MARGIN}u;
@@ -56,16 +87,17 @@ export interface Stop {
   reach: number;
 }
 
-/** Room for one replicate: entries in each stop's table, and panels. Results do not depend on it. */
+/** Room for one replicate: entries in each stop's table, panels, and points of a fine grid. Results do not depend on it. */
 export interface Capacity {
   entries: number;
   panels: number;
+  finePoints: number;
 }
 
 export const entriesFor = (reach: number, radius: number): number =>
   Math.ceil((reach * radius + PANEL_PHASE / 2 + 2) / PHASE_STEP) + 2 * MARGIN + 4;
 
-export function capacityFor(stops: Stop[], spreadAt: (stop: Stop) => Interval): Capacity {
+export function capacityFor(stops: Stop[], spreadAt: (stop: Stop) => Interval): Omit<Capacity, "finePoints"> {
   const byReach = stops.toSorted((a, b) => b.reach - a.reach);
   let [entries, phase, low, high, growth] = [0, 0, Infinity, -Infinity, 0];
   for (const [i, stop] of byReach.entries()) {

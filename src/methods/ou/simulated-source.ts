@@ -9,6 +9,8 @@ import type { OuSettings, Unknown } from "./schema.ts";
 import { roundUpTo, type SimulatedSource } from "./source.ts";
 
 const DEFAULT_SUBSTEPS = 4;
+/** In widths of the heaviest component. */
+const FARTHEST_ORIGIN = 2000;
 export const MOST_STEPPED = 1_000_000;
 
 export function simulatedSource(
@@ -63,7 +65,7 @@ export function simulatedSource(
   ];
   return {
     ...{ subjects, horizon, sigma, theta, effect, start, drift, steps, substeps, unknown, noiseVariance, spread },
-    origin: effect.middle,
+    origin: drift || unknown.length > 0 ? effect.middle : originOf(effect),
     key: randomKey(seed, generator),
     roundUp: roundUpTo(step, horizon),
     bulk: effect.range(3),
@@ -71,6 +73,13 @@ export function simulatedSource(
     notes: [],
     terms: [...unknown.map((name) => ({ name, truth: model[name] })), ...(drift ? [{ name: "step_error" }] : [])],
   };
+}
+
+/** The law's middle, unless a far component draws that so far from the heaviest that float32 would blur it. */
+function originOf(effect: Law): number {
+  const heaviest = new Law([{ ...effect.components.reduce((a, b) => (b.weight > a.weight ? b : a)), weight: 1 }]);
+  const [low, high] = heaviest.range(1);
+  return Math.abs(effect.middle - heaviest.middle) > FARTHEST_ORIGIN * (high - low) ? heaviest.middle : effect.middle;
 }
 
 function stepsOf({ horizon, step }: NonNullable<OuSettings["design"]>, most: number): number {

@@ -42,6 +42,8 @@ export interface RealSource extends Sampling {
   ragged: boolean;
   /** Where σ is estimated and the noise is not white: its variance at the longest lag over that at the first. Else 1. */
   longRunShare: number;
+  /** The step near whose multiples Z gathers because X was rounded, or 0. */
+  rounding: number;
   at(tau: number): { z: Float64Array; noiseVariances: Float64Array };
 }
 
@@ -51,7 +53,11 @@ export type Source = SimulatedSource | RealSource;
 export const needsPaths = (source: Source): boolean =>
   "effect" in source && (source.drift !== undefined || source.unknown.length > 0 || source.thinning !== undefined);
 
-const TOLERANCE = 1e-9;
+/** Times that differ by less than this share of the horizon are the same. Seconds since 1970 are good to 2e-7 only. */
+export const SAME_TIME = 1e-5;
 
 export const roundUpTo = (step: number, horizon: number) => (tau: number) =>
-  Math.min(Math.max(Math.ceil(tau / step - TOLERANCE), 1), Math.round(horizon / step)) * step;
+  Math.min(
+    Math.max(Math.ceil(tau / step - Math.min((SAME_TIME * horizon) / step, 0.1)), 1),
+    Math.round(horizon / step),
+  ) * step;

@@ -5,6 +5,7 @@ import type { Pair } from "./collection.ts";
 import type { DensityGrid, Setting } from "./fitter.ts";
 import type { DeconvolutionKernels } from "./kernels.ts";
 import type { Problem } from "./problem.ts";
+import type { Sample } from "./sampler.ts";
 import { varianceBound } from "./truth.ts";
 
 const numbers = (...names: string[]): Record<string, ColumnType> =>
@@ -82,18 +83,20 @@ export function criterionRows(
   kernels: DeconvolutionKernels,
   kappa: number,
   scores: Record<string, Float64Array>,
-  scales?: Float64Array,
+  { scales, ties }: Sample,
 ): RowsOf {
   const { pairs, truth, source } = kernels.problem;
-  const penalty = Float64Array.from(pairs, ({ unitPenalty }) => kappa * unitPenalty);
   const bound = (pair: Pair): number => kernels.squaredBiases[pair.k - 1] + varianceBound(pair, source.subjects);
-  const shared = { ...pairColumns(pairs, 1), penalty, ...(truth && { risk_bound: Float64Array.from(pairs, bound) }) };
+  const shared = { ...pairColumns(pairs, 1), ...(truth && { risk_bound: Float64Array.from(pairs, bound) }) };
   return (index) => {
     const own = (name: string): Float64Array => scores[name].subarray(index * pairs.length, (index + 1) * pairs.length);
+    const multiplicity = ties?.[index].multiplicity ?? 1;
+    const penalty = Float64Array.from(pairs, ({ unitPenalty }) => kappa * multiplicity * unitPenalty);
     const criterion = own("gamma").map((gamma, pair) => gamma + penalty[pair]);
     return unscaled(
       {
         ...shared,
+        penalty,
         squared_norm: own("squared_norm"),
         Gamma: own("gamma"),
         criterion,

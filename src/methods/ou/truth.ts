@@ -1,19 +1,54 @@
 /** What the kernels need to know of the true law, worked out once in float64. */
 
 import type { Fields } from "../../engine/records.ts";
+import type { Workspace } from "../../engine/workspace.ts";
 import { gaussLegendre } from "../../maths/quadrature.ts";
-import type { Law } from "../laws/law.ts";
+import { cellsOf } from "../laws/cells.ts";
+import type { Interval, Law } from "../laws/law.ts";
 import type { Pair } from "./collection.ts";
 import { entriesFor, MARGIN, PHASE_STEP, QUADRATURE } from "./resolution.ts";
 
 /** In standard deviations: the table resolves the law out to the first, and the panels out to the second. */
-export const [TABLE_TAIL, PANEL_TAIL] = [4.5, 3.1];
+const [TABLE_TAIL, PANEL_TAIL] = [4.5, 3.1];
+
+/** An estimate's ripples are negligible this many radians of its cut-off from the data. */
+const RIPPLES_END = 3e4;
 
 const SHORT_RULE = gaussLegendre(4);
 
+/** Sets the `cells` of shaders/ou/truth.wgsl, and returns the settings that go with them. */
+export function setTrueCells(workspace: Workspace, law: Law | undefined, origin: number): Fields {
+  const cells = law ? cellsOf(law, origin) : [];
+  if (cells.length > 0) workspace.set("cells", cells);
+  else workspace.reserve("cells", 0);
+  return { truth_cells: cells.length, truth_norm: law?.squaredNorm() ?? 0 };
+}
+
+/** What of the true law a deconvolution estimate can overlap. The rest adds only its norm to the ISE. */
+export interface NearTruth {
+  law: Law;
+  /** What its table resolves, and what the panels do. */
+  tabulated: Interval;
+  integrated: Interval;
+  /** Of the whole law. */
+  squaredNorm: number;
+}
+
+/** `data` holds the Z, and `cutoff` is the largest. */
+export function nearTruth(whole: Law, data: Interval, cutoff: number): NearTruth {
+  const [from, to] = [data[0] - RIPPLES_END / cutoff, data[1] + RIPPLES_END / cutoff];
+  const law = whole.near([from, to]);
+  const rangeAt = (tail: number): Interval =>
+    law.components.length === 0 ? data : (law.range(tail).map((end) => Math.min(Math.max(end, from), to)) as Interval);
+  return { law, tabulated: rangeAt(TABLE_TAIL), integrated: rangeAt(PANEL_TAIL), squaredNorm: whole.squaredNorm() };
+}
+
 /** The characteristic function, laid out as shaders/ou/characteristic.wgsl lays out an empirical one. */
-export function truthTable(law: Law, origin: number, reach: number): { table: Float32Array; settings: Fields } {
-  const [low, high] = law.range(TABLE_TAIL);
+export function truthTable(
+  { law, tabulated: [low, high], integrated, squaredNorm }: NearTruth,
+  origin: number,
+  reach: number,
+): { table: Float32Array; settings: Fields } {
   const [centre, radius] = [(low + high) / 2, Math.max((high - low) / 2, 1 / reach)];
   const spacing = PHASE_STEP / radius;
   const table = new Float32Array(2 * entriesFor(reach, radius));
@@ -21,7 +56,7 @@ export function truthTable(law: Law, origin: number, reach: number): { table: Fl
     const [real, imaginary] = law.characteristic(Math.abs(entry - MARGIN) * spacing, centre);
     table.set([real, entry < MARGIN ? -imaginary : imaginary], 2 * entry);
   }
-  const [truth_low, truth_high] = law.range(PANEL_TAIL).map((end) => end - origin);
+  const [truth_low, truth_high] = integrated.map((end) => end - origin);
   return {
     table,
     settings: {
@@ -29,16 +64,15 @@ export function truthTable(law: Law, origin: number, reach: number): { table: Fl
       truth_spacing: spacing,
       truth_low,
       truth_high,
-      truth_norm: law.squaredNorm(),
+      truth_norm: squaredNorm,
     },
   };
 }
 
 /** ‖f − f_m‖² = ‖f‖² − (1/π)∫₀ᵐ|f*|² at each of some increasing cut-offs. */
-export function squaredBiases(law: Law, cutoffs: number[]): number[] {
-  const [low, high] = law.range(TABLE_TAIL);
+export function squaredBiases({ law, tabulated: [low, high], squaredNorm }: NearTruth, cutoffs: number[]): number[] {
   const { middle } = law;
-  let remainder = law.squaredNorm();
+  let remainder = squaredNorm;
   return cutoffs.map((cutoff, i) => {
     const from = cutoffs[i - 1] ?? 0;
     const phase = (cutoff - from) * (high - low);

@@ -26,7 +26,8 @@ async function drawPaths(
   const [points, stride] = [Math.floor(steps / thinning) + 1, zStrideOf(source)];
   const workspace = new Workspace(engine, densityShader(source, []));
   try {
-    const sampler = new Sampler(workspace, source, [horizon], false);
+    // The origin sets the effects' last bits, and written paths never change.
+    const sampler = new Sampler(workspace, { ...source, origin: source.effect.middle }, [horizon], false);
     workspace.set("settings", { ...NO_SETTINGS, subjects, z_stride: stride, stops: 1, table_capacity: 0 });
     workspace.reserve("paths", points * stride);
     await sampler.draw(Uint32Array.of(replicate), false);

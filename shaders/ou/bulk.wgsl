@@ -13,13 +13,16 @@ struct Bulk {
 
 @group(0) @binding(31) var<storage, read_write> bulks: array<Bulk>;
 
-// In median distances. That is 27 sds of a normal law.
-const FENCE = 40.0;
 // Z that differ by less than this share of their noise are tied.
 const TIED = 1e-3;
 
 fn is_in(bulk: Bulk, value: f32) -> bool {
   return abs(value - bulk.median) <= bulk.fence;
+}
+
+// The sd, or less where outliers inside the fence inflate it.
+fn sd_without_outliers(bulk: Bulk) -> f32 {
+  return min(bulk.sd, LARGEST_SD / FENCE * bulk.fence);
 }
 
 // The floats in increasing order.

@@ -12,7 +12,7 @@ struct Options {
   noise_share: f32,
 }
 
-// The tuning is the kernel's h, or a mixture's mean and sd.
+// The tuning is the kernel's h and its share of the largest, or a mixture's mean and sd.
 struct Estimate {
   ise: f32,
   tuning: f32,

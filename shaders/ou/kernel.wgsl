@@ -25,7 +25,7 @@ fn bandwidth(j: u32) -> f32 {
 fn spectrum_of(replicate: u32) -> Spectrum {
   let bulk = bulks[replicate];
   let finest = finest_sd(replicate);
-  let unit = max(max(bulk.sd, (bulk.high - bulk.low) / WIDEST_BULK), finest);
+  let unit = max(max(sd_without_outliers(bulk), (bulk.high - bulk.low) / WIDEST_BULK), finest);
   let step = 2.0 * PI / ((bulk.high - bulk.low) / unit + KERNEL_TAILS);
   let last = u32(max(-4.0 / log(2.0) * log(max(finest / unit, 1e-6)), 0.0));
   let bandwidths = min(last, BANDWIDTHS - 1u) + 1u;

@@ -45,10 +45,11 @@ fn quantile(lane: u32, part: Part, share: f32) -> f32 {
 // One EM iteration on the first `count` components. Returns the log-likelihood before it.
 fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -> f32 {
   // The likelihood weighs a subject by its responsibility over its variance for a mean, and over that squared for a variance.
-  // These sum the responsibility, and 1 and gap with the first weights; and 1, gap, gap^2 and noise with the second.
-  var firsts = array<vec3f, MOST_NORMALS>();
+  // These sum 1, gap, gap^2 and the variance with the first weights, and 1, gap, gap^2 and the noise with the second.
+  var firsts = array<vec4f, MOST_NORMALS>();
   var seconds = array<vec4f, MOST_NORMALS>();
   var log_likelihood = 0.0;
+  let is_unequal = has_own_noise();
   for (var j = lane; j < part.count; j += W) {
     let point = point_at(part, j);
     var shares = array<f32, MOST_NORMALS>();
@@ -71,8 +72,8 @@ fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -
       let gap = point.z - (*mixture)[k].mean;
       let share = shares[k] * per_total;
       let weight = share * precisions[k];
-      firsts[k] += vec3f(share, weight, weight * gap);
-      seconds[k] += weight * precisions[k] * vec4f(1.0, gap, gap * gap, point.noise);
+      firsts[k] += vec4f(weight, weight * gap, weight * gap * gap, share);
+      if (is_unequal) { seconds[k] += weight * precisions[k] * vec4f(1.0, gap, gap * gap, point.noise); }
     }
   }
 
@@ -83,14 +84,19 @@ fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -
   for (var k = 0u; k < count; k++) {
     var first = firsts[k];
     var second = seconds[k];
-    for (var i = 0u; i < 3u; i++) { first[i] = sum_over_lanes(lane, first[i]); }
-    for (var i = 0u; i < 4u; i++) { second[i] = sum_over_lanes(lane, second[i]); }
-    let shift = first.z / max(first.y, 1e-20);
+    for (var i = 0u; i < 4u; i++) { first[i] = sum_over_lanes(lane, first[i]); }
+    if (is_unequal) {
+      for (var i = 0u; i < 4u; i++) { second[i] = sum_over_lanes(lane, second[i]); }
+    } else {
+      let noise = point_at(part, 0u).noise;
+      second = vec4f(first.x, first.y, first.z, first.x * noise) / ((*mixture)[k].variance + noise);
+    }
+    let shift = first.y / max(first.x, 1e-20);
     let means = second / max(second.x, 1e-20);
     let total = (*mixture)[k].variance + means.w;
     evidence[k] = vec3f(second.x * total * total, means.z + shift * (shift - 2.0 * means.y), means.w);
     pooled += evidence[k].x * vec2f(1.0, log(total));
-    (*mixture)[k].weight = (first.x + 0.5) / (f32(part.count) + 0.5 * f32(count));
+    (*mixture)[k].weight = (first.w + 0.5) / (f32(part.count) + 0.5 * f32(count));
     (*mixture)[k].mean += shift;
   }
   let prior = exp(pooled.y / pooled.x);

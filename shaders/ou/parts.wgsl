@@ -21,6 +21,7 @@ struct Point {
 const PARTS = 2u;
 // A Z that lies beyond the fence by fewer sds of its own noise is no outlier.
 const NOISE_ALLOWANCE = 5.0;
+const INNER_FENCES = 4u;
 const WEIGHING_PASSES = 12u;
 
 @group(0) @binding(39) var<storage, read_write> parts: array<Part>;
@@ -41,16 +42,36 @@ fn set_point(part: Part, i: u32, point: Point) {
   points[at + 2u * settings.z_stride] = point.weight;
 }
 
-fn is_far(replicate: u32, subject: u32) -> bool {
+fn is_beyond(fence: f32, replicate: u32, subject: u32) -> bool {
+  return abs(z_of(replicate, subject) - bulks[replicate].median) > fence + NOISE_ALLOWANCE * noise_sd_of(replicate, subject);
+}
+
+fn count_beyond(lane: u32, fence: f32, replicate: u32) -> u32 {
+  var count = 0u;
+  for (var j = lane; j < settings.subjects; j += W) { count += u32(is_beyond(fence, replicate, j)); }
+  return count;
+}
+
+// EM starts from the sd of a part, and so suffers from outliers nearer than the kernel does. Where they inflate
+// it, the fence moves in by factors of sqrt(2), to the innermost place that an empty stretch follows.
+fn inner_fence(lane: u32, replicate: u32) -> f32 {
   let bulk = bulks[replicate];
-  return abs(z_of(replicate, subject) - bulk.median) > bulk.fence + NOISE_ALLOWANCE * noise_sd_of(replicate, subject);
+  var fence = bulk.fence;
+  var found = fence;
+  var outside = sum_over_lanes(lane, f32(count_beyond(lane, fence, replicate)));
+  for (var step = 0u; step < INNER_FENCES; step++) {
+    fence *= sqrt(0.5);
+    let count = sum_over_lanes(lane, f32(count_beyond(lane, fence, replicate)));
+    found = select(found, fence, count == outside && bulk.sd > sd_without_outliers(bulk));
+    outside = count;
+  }
+  return found;
 }
 
 // Writes each subject's Z and noise sd, with the far ones last. Returns how many those are.
 fn gather(lane: u32, replicate: u32, all: Part) -> u32 {
-  var own = 0u;
-  for (var j = lane; j < settings.subjects; j += W) { own += u32(is_far(replicate, j)); }
-  far_counts[lane] = own;
+  let fence = inner_fence(lane, replicate);
+  far_counts[lane] = count_beyond(lane, fence, replicate);
   workgroupBarrier();
   var far_before = 0u;
   var far = 0u;
@@ -61,7 +82,7 @@ fn gather(lane: u32, replicate: u32, all: Part) -> u32 {
   var near_place = lane * (settings.subjects / W) + min(lane, settings.subjects % W) - far_before;
   var far_place = settings.subjects - far + far_before;
   for (var j = lane; j < settings.subjects; j += W) {
-    let is_outlier = is_far(replicate, j);
+    let is_outlier = is_beyond(fence, replicate, j);
     set_point(all, select(near_place, far_place, is_outlier), Point(z_of(replicate, j), noise_sd_of(replicate, j), 1.0));
     near_place += u32(!is_outlier);
     far_place += u32(is_outlier);

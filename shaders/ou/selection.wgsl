@@ -6,8 +6,9 @@
 // The distance depends on (m, s) only through the meet, (min k, max l). So `rivals` compares each pair once with
 // the rivals above it, and `criterion` gathers the pairs that are meets of (m, s).
 
-fn penalty(replicate: u32, pair: u32) -> f32 {
-  return rule.kappa * constants[replicate].multiplicity * pairs[pair].unit_penalty;
+// Copies of a subject raise the variance, and so the penalty.
+fn kappa_of(replicate: u32) -> f32 {
+  return rule.kappa * constants[replicate].multiplicity;
 }
 
 @compute @workgroup_size(W)
@@ -35,6 +36,7 @@ fn norms(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
 fn rivals(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let first_score = group.y * settings.pairs;
   let meet = pairs[group.x];
+  let kappa = kappa_of(group.y);
   var excess = vec3f();
   if (panel_counts[group.y] > 0u) {
     let window = window_to(group.y, meet.cutoff);
@@ -50,7 +52,7 @@ fn rivals(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
         let distance = scores[first_score + index].squared_norm + meet_norm - 2.0 * product;
         let is_above = k >= meet.k && l <= meet.l && index != group.x;
         let counts = vec3(is_above, is_above && l == meet.l, is_above && k == meet.k);
-        excess = max(excess, select(vec3f(), vec3f(distance - penalty(group.y, index)), counts));
+        excess = max(excess, select(vec3f(), vec3f(distance - kappa * pairs[index].unit_penalty), counts));
       }
     }
   }
@@ -88,11 +90,12 @@ fn criterion(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
 @compute @workgroup_size(W)
 fn choose(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let first_score = group.y * settings.pairs;
+  let kappa = kappa_of(group.y);
   var least = LARGEST;
   var best = 0u;
   for (var index = lane; index < settings.pairs; index += W) {
     let score = scores[first_score + index];
-    let loss = select(score.gamma + penalty(group.y, index), score.ise, rule.oracle == 1u);
+    let loss = select(score.gamma + kappa * pairs[index].unit_penalty, score.ise, rule.oracle == 1u);
     if (loss < least) {
       least = loss;
       best = index;

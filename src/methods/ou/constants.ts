@@ -55,6 +55,8 @@ export function estimateConstants(subjects: Moments[], assumed: number, step: nu
   let slope = theta === undefined ? -within.xy / within.xx : (theta * spanOf(theta, step)) / span - assumed;
   for (let pass = 0, spread = 0; theta === undefined && pass < PASSES; pass++) {
     const noise = residualVariance(slope);
+    // Rounding can swamp it where `assumed` is far off, and the slope within subjects is then a fair guess.
+    if (!(noise > 0)) break;
     const weights = subjects.map(({ precision }) => 1 / (spread + noise / precision));
     const [levels, rates] = [beyondStart(subjects, weights, "level"), beyondStart(subjects, weights, "rate")];
     const excess = total(

@@ -64,6 +64,8 @@ class HorizonFitter implements Fitter {
   private readonly sampler: Sampler;
   private readonly words: Record<string, number>;
   private readonly sharedEntries: string[];
+  /** Of real data themselves, once a resample has needed them. */
+  private wholeSample?: Outcome[];
 
   constructor(
     engine: Engine,
@@ -107,6 +109,7 @@ class HorizonFitter implements Fitter {
 
   async run({ replicates, resampled, keep }: Request): Promise<Outcome[]> {
     const { workspace, source, setting } = this;
+    if (resampled) this.wholeSample ??= await this.run({ replicates: Uint32Array.of(1), resampled: false, keep });
     const batch = replicates.length;
     for (const [binding, words] of Object.entries(this.words)) workspace.reserve(binding, batch * words);
     const sample = await this.sampler.draw(replicates, resampled);
@@ -115,10 +118,7 @@ class HorizonFitter implements Fitter {
 
     const outcomes: Outcome[] = [];
     for (const [index, method] of this.methods.entries()) {
-      const options = optionsOf(method, source);
-      workspace.set("options", options);
-      for (const entry of this.entriesOf(method))
-        await workspace.dispatch(entry, entry === "fit_mixture" ? options.most_components : 1, batch);
+      await this.estimate(method, batch, resampled ? this.wholeSample?.[index].terms.h?.[0] : undefined);
       const { ise, tuning, more_tuning: sd } = await workspace.readRecords("estimates", batch);
       const values: Record<string, Float64Array> = {
         ...sample.terms,
@@ -157,6 +157,17 @@ class HorizonFitter implements Fitter {
 
   release(): void {
     this.workspace.release();
+  }
+
+  /** A resample is given the whole sample's bandwidth. The few that chose a tiny one would make the bands all spikes. */
+  private async estimate(method: HorizonMethod, batch: number, bandwidth?: number): Promise<void> {
+    const { workspace } = this;
+    if (bandwidth !== undefined)
+      return workspace.set("estimates", Array(batch).fill({ ise: 0, tuning: bandwidth, more_tuning: 1 }));
+    const options = optionsOf(method, this.source);
+    workspace.set("options", options);
+    for (const entry of this.entriesOf(method))
+      await workspace.dispatch(entry, entry === "fit_mixture" ? options.most_components : 1, batch);
   }
 
   private entriesOf({ type }: HorizonMethod): string[] {

@@ -1,9 +1,6 @@
-import { quantile } from "../../maths/quantile.ts";
 import { type Columns, countKept, type Job, type Outcome } from "../family.ts";
+import { type Bands, bootstrapBands } from "./bands.ts";
 import type { Fitter, Keep } from "./fitter.ts";
-import type { OuSettings } from "./schema.ts";
-
-type Bands = NonNullable<OuSettings["bands"]>;
 
 /** A fitter, and the places of its methods in the study. */
 export interface Placed {
@@ -45,29 +42,4 @@ export class DensityJob implements Job {
   release(): void {
     for (const { fitter } of this.fitters) fitter.release();
   }
-}
-
-/** Resamples in a dispatch, which is few enough for any device. */
-const RESAMPLES_AT_ONCE = 100;
-
-/** For each method, pointwise percentile intervals over resamples of the subjects, each with its own tuning. */
-async function bootstrapBands(fitter: Fitter, { resamples, level }: Bands): Promise<Columns[]> {
-  const curves: Float64Array[][] = [];
-  const keep = { curves: resamples, criterion: 0, surface: 0 };
-  for (let done = 0; done < resamples; ) {
-    const replicates = new Uint32Array(Math.min(fitter.largestBatch, RESAMPLES_AT_ONCE, resamples - done)).map(
-      (_, i) => done + i + 1,
-    );
-    for (const [method, { kept }] of (await fitter.run({ replicates, resampled: true, keep })).entries()) {
-      curves[method] ??= [];
-      curves[method].push(...kept.map(({ columns }) => columns.density as Float64Array));
-    }
-    done += replicates.length;
-  }
-  return curves.map((own): Columns => {
-    if (own.length === 0) return {};
-    const sorted = Array.from(own[0], (_, point) => Float64Array.from(own, (curve) => curve[point]).sort());
-    const quantiles = (share: number): Float64Array => Float64Array.from(sorted, (values) => quantile(values, share));
-    return { lower: quantiles((1 - level) / 2), upper: quantiles((1 + level) / 2) };
-  });
 }

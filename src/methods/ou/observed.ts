@@ -100,8 +100,10 @@ export class Observed {
       const rateGap = rate - m.rate;
       m.steps++;
       m.precision += precision;
-      m.level += (levelGap * precision) / m.precision;
-      m.rate += (rateGap * precision) / m.precision;
+      // It is exactly 1 at first, or the first X would leave its rounding error times itself in the sums.
+      const share = precision / m.precision;
+      m.level += levelGap * share;
+      m.rate += rateGap * share;
       m.levelLevel += precision * levelGap * (level - m.level);
       m.levelRate += precision * levelGap * (rate - m.rate);
       m.rateRate += precision * rateGap * (rate - m.rate);

@@ -32,6 +32,9 @@ export const MOST_NORMALS = 14;
 /** All its mixtures, of the bulk and of the outliers. */
 export const NORMALS_ROOM = MOST_NORMALS * (MOST_NORMALS + 1);
 
+/** In median distances, which are 0.67 sds of a normal law: where far outliers begin, and the largest sd without any. */
+const [FENCE, LARGEST_SD] = [40, 6];
+
 /** The kernel's bandwidths fall by quarter octaves, and its squared transform is negligible beyond this h u. */
 const [BANDWIDTHS, KERNEL_REACH] = [25, 4.2];
 /** In largest bandwidths: the most that the bulk of Z may span, and what the kernel's tails add. */
@@ -39,7 +42,8 @@ const [WIDEST_BULK, KERNEL_TAILS] = [200, 11];
 
 /** The most nodes in a replicate's table for the kernel. No N values span more than √(2N) sds. */
 export function kernelNodes(subjects: number): number {
-  const period = Math.min(Math.sqrt(2 * subjects), WIDEST_BULK) + KERNEL_TAILS;
+  const span = Math.max(Math.sqrt(2 * subjects), (2 * FENCE) / LARGEST_SD);
+  const period = Math.min(span, WIDEST_BULK) + KERNEL_TAILS;
   return Math.ceil((KERNEL_REACH * 2 ** ((BANDWIDTHS - 1) / 4) * period) / (2 * Math.PI)) + 2;
 }
 
@@ -65,6 +69,8 @@ export const densityShader = (source: Source, files: string[]): Shader =>
     ["ou/paths.wgsl", ...files],
     `${("effect" in source && source.drift?.code) || NO_DRIFT_CODE}const MOST_NORMALS = ${MOST_NORMALS}u;
 const NORMALS_ROOM = ${NORMALS_ROOM}u;
+const FENCE = ${floatLiteral(FENCE)};
+const LARGEST_SD = ${floatLiteral(LARGEST_SD)};
 const BANDWIDTHS = ${BANDWIDTHS}u;
 const KERNEL_REACH = ${floatLiteral(KERNEL_REACH)};
 const WIDEST_BULK = ${floatLiteral(WIDEST_BULK)};

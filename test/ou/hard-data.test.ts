@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { onEachEngine, useEngine } from "../support/engines.ts";
 import { generator, largest, largestGap, mean, normalDensity, sequence, sum } from "../support/statistics.ts";
-import { column, hasShared, run, sharedData, where } from "../support/studies.ts";
+import { column, hasShared, run, sharedData, studyOf, where } from "../support/studies.ts";
 import { longData, simulateAt } from "./paths.ts";
 
 const cpu = useEngine("cpu");
@@ -259,4 +259,33 @@ test("a subject 1e10 times too large leaves the estimate of sigma", async () => 
     return fitOf(await run(cpu.engine, { model: { type: "ou" }, data: longData(paths) }), "auto").sigma;
   };
   expect((await sigmaWith(1e10)) / (await sigmaWith(0))).toBeCloseTo(1, 2);
+});
+
+test("a tail too heavy for the room costs only the replicates that draw from it", async () => {
+  const { replicates } = await run(cpu.engine, {
+    replicates: 2,
+    model: { type: "ou", sigma: 0.3, alpha: 1, effect: "lognormal(meanlog = -4, sdlog = 3.3)" },
+    design: { subjects: 100, horizon: 1, step: 0.1 },
+    methods: { raw: { type: "deconvolution" }, nonnegative: { type: "deconvolution", nonnegative: true } },
+  });
+  expect(column(replicates, "status")).toEqual(Array(4).fill("ok"));
+});
+
+test("a replicate whose fine grid needs more room runs again, with the same results for every method", async () => {
+  const { plan } = studyOf({
+    model: { type: "ou", sigma: 0.1, alpha: 1, effect: "gamma(shape = 2, scale = 0.5)" },
+    design: { subjects: 50, horizon: 1, step: 0.1 },
+    methods: { raw: { type: "deconvolution" }, nonnegative: { type: "deconvolution", nonnegative: true } },
+    keep: { curves: 8 },
+  }).scenarios[0];
+  const job = await plan.start(cpu.engine, [0, 1]);
+  const outcomes = async () =>
+    (await job.run(Uint32Array.of(1, 2, 3, 4, 5, 6, 7, 8))).map(({ kept, ...rest }) => ({
+      ...rest,
+      kept: kept.toSorted((a, b) => a.replicate - b.replicate),
+    }));
+  const roomy = await outcomes();
+  job.fitters[0].fitter.kernels.problem.capacity.finePoints = 500;
+  expect(await outcomes()).toEqual(roomy);
+  job.release();
 });

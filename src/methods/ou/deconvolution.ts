@@ -50,7 +50,7 @@ class DeconvolutionFitter implements Fitter {
     const outcomes = this.methods.map(() => failedOutcome(replicates.length, "effects too widely spread", this.terms));
     // A replicate with an outlying effect needs finer tables than the rest, so it runs again with more room.
     let pending = replicates.map((_, row) => row);
-    for (let room = kernels.problem.capacity; pending.length > 0 && kernels.problem.fits(room); ) {
+    for (let room: Capacity | undefined = kernels.problem.capacity; room && pending.length > 0; ) {
       for (let done = 0; done < pending.length; ) {
         const first = replicates[pending[done]];
         const curves = first <= keep.surface ? kernels.problem.pairs.length : Number(first <= keep.curves);
@@ -61,7 +61,7 @@ class DeconvolutionFitter implements Fitter {
       pending = pending.filter((row) =>
         outcomes.some(({ status }) => status[row] === statusCode("effects too widely spread")),
       );
-      room = { entries: 3 * room.entries, panels: 3 * room.panels, finePoints: 3 * room.finePoints };
+      room = kernels.problem.grown(room);
     }
     return outcomes;
   }

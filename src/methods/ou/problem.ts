@@ -27,6 +27,11 @@ const MOST_GRID_PHASE = 1e6;
 const MOST_FINE_POINTS = 100_000;
 const MOST_TRUTH_ENTRIES = 2 ** 20;
 
+interface Room {
+  capacity: Capacity;
+  nearTruth?: NearTruth;
+}
+
 /** One collection on one source of data: what methods with the same Δ have in common. */
 export class Problem {
   readonly pairs: Pair[];
@@ -53,26 +58,19 @@ export class Problem {
     }
     this.stops = [...stops.values()].sort((a, b) => a.time - b.time);
     this.largestCutoff = this.stops.reduce((most, { reach }) => Math.max(most, reach), 0);
-    const [low, high] = source.spread(this.stops[0].time);
-    this.nearTruth = truth && nearTruth(truth, [low, high], this.largestCutoff);
-    const [lowest, highest] = this.nearTruth?.integrated ?? [Infinity, -Infinity];
-    const capacity = capacityFor(this.stops, ({ time }): Interval => {
-      const [low, high] = source.spread(time);
-      return [Math.min(low, lowest), Math.max(high, highest)];
-    });
-    const fineWidth = high - low + (2 * RIPPLE_PHASE) / this.pairs[0].m;
     const isProjected = methods.some(({ nonnegative }) => nonnegative);
-    this.capacity = {
-      ...capacity,
-      finePoints: isProjected ? Math.ceil((fineWidth * this.largestCutoff) / FINE_PHASE) + 2 : 0,
-    };
-    if (this.capacity.finePoints > MOST_FINE_POINTS) {
-      throw new SettingError(
-        method,
-        "The effects are spread too widely, beside the cut-offs, to make this estimate nonnegative. Use type: auto.",
-      );
-    }
+    let room = this.roomFor(source.spread, isProjected);
+    // A heavy tail that would not fit need not stop the replicates that draw nothing from it.
+    if ("effect" in source && !this.holds(room)) room = this.roomFor(() => source.bulk, isProjected);
+    this.capacity = room.capacity;
+    this.nearTruth = room.nearTruth;
     this.checkSize(method, grid);
+  }
+
+  /** The next room for replicates that did not fit, if there is any. */
+  grown({ entries, panels, finePoints }: Capacity): Capacity | undefined {
+    const more = { entries: 3 * entries, panels: 3 * panels, finePoints: Math.min(3 * finePoints, MOST_FINE_POINTS) };
+    return this.fits(more) ? more : undefined;
   }
 
   get rows(): number {
@@ -91,11 +89,6 @@ export class Problem {
       scores: 6 * pairs.length,
       choices: 2,
     };
-  }
-
-  fits(capacity: Capacity): boolean {
-    const { g, tables } = this.words(capacity);
-    return Math.max(g, capacity.finePoints) <= MOST_WORDS && tables + 2 * MOST_TRUTH_ENTRIES <= MOST_WORDS;
   }
 
   get work(): number {
@@ -135,7 +128,36 @@ export class Problem {
     return { stops, pairs };
   }
 
+  private roomFor(spread: Source["spread"], isProjected: boolean): Room {
+    const [low, high] = spread(this.stops[0].time);
+    const near = this.truth && nearTruth(this.truth, [low, high], this.largestCutoff);
+    const [lowest, highest] = near?.integrated ?? [Infinity, -Infinity];
+    const capacity = capacityFor(this.stops, ({ time }): Interval => {
+      const [from, to] = spread(time);
+      return [Math.min(from, lowest), Math.max(to, highest)];
+    });
+    const fineWidth = high - low + (2 * RIPPLE_PHASE) / this.pairs[0].m;
+    const finePoints = isProjected ? Math.ceil((fineWidth * this.largestCutoff) / FINE_PHASE) + 2 : 0;
+    return { capacity: { ...capacity, finePoints }, nearTruth: near };
+  }
+
+  private fits(capacity: Capacity): boolean {
+    const { g, tables } = this.words(capacity);
+    return g <= MOST_WORDS && tables + 2 * MOST_TRUTH_ENTRIES <= MOST_WORDS && capacity.finePoints <= MOST_FINE_POINTS;
+  }
+
+  private holds({ capacity, nearTruth }: Room): boolean {
+    const [low, high] = nearTruth?.tabulated ?? [0, 0];
+    return this.fits(capacity) && entriesFor(this.largestCutoff, (high - low) / 2) <= MOST_TRUTH_ENTRIES;
+  }
+
   private checkSize(method: SettingPath, grid: DensityGrid): void {
+    if (this.capacity.finePoints > MOST_FINE_POINTS) {
+      throw new SettingError(
+        method,
+        "The effects are spread too widely, beside the cut-offs, to make this estimate nonnegative. Use type: auto.",
+      );
+    }
     const { origin, bulk } = this.source;
     if (
       Math.max(grid.to - origin, origin - grid.from) * this.largestCutoff > MOST_GRID_PHASE &&
@@ -150,8 +172,7 @@ export class Problem {
       const size = `${this.source.subjects} subjects at ${this.stops.length} values of τ`;
       throw new SettingError([...method, "delta"], `Z for ${size} would take over 1 GiB. Raise delta.`);
     }
-    const [low, high] = this.nearTruth?.tabulated ?? [0, 0];
-    if (this.fits(this.capacity) && entriesFor(this.largestCutoff, (high - low) / 2) <= MOST_TRUTH_ENTRIES) return;
+    if (this.holds(this)) return;
     const [from, to] = this.source.spread(this.source.horizon).map((end) => end.toPrecision(3));
     const sizes = `Z runs from ${from} to ${to}, which is too wide for cut-offs up to m = ${this.largestCutoff.toPrecision(3)}.`;
     throw new SettingError(["model"], `${sizes} Check that sigma, alpha and the effects are in the same units.`);

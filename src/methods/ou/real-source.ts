@@ -72,8 +72,8 @@ export function realSource(
   };
   const noise = Math.sqrt(noiseVariance(horizon, 0));
   const sorted = at(horizon).z.sort();
-  const fences = fencesOf(sorted);
-  const outliers = sorted.length - within(sorted, fences).length;
+  const near = within(sorted, fencesOf(sorted));
+  const outliers = sorted.length - near.length;
   const byLag = observed.sigmaByLag(theta);
   const contradictions = whiteNoiseNotes(byLag, givenSigma === undefined);
   const longRunShare =
@@ -86,7 +86,7 @@ export function realSource(
     origin: sorted[sorted.length >> 1],
     key: randomKey(seed, null),
     roundUp: step ? roundUpTo(step, horizon) : (tau) => tau,
-    bulk: [Math.max(low, fences[0]) - noise, Math.min(high, fences[1]) + noise],
+    bulk: [near[0] - noise, near[near.length - 1] + noise],
     description: `${counted(paths.length, "subject")}, ${step ? counted(paths[0].times.length - 1, "step") : "irregular times"}`,
     notes: [
       ...notes,

@@ -29,7 +29,7 @@ fn quantile(lane: u32, part: Part, share: f32) -> f32 {
   let rank = floor(share * f32(part.count) + 0.01) + 0.5;
   var reach = 0.5 * sqrt(f32(part.count));
   var passes = 0u;
-  while (passes < 22u) {
+  while (passes < 18u) {
     var below = 0.0;
     for (var j = lane; j < part.count; j += W) {
       let point = point_at(part, j);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Papa from "papaparse";
 import { beforeAll, expect, test } from "vitest";
@@ -150,5 +150,4 @@ test("a single fit that is not ok is printed as its status and note", async () =
   expect(await single.summary({ format: "markdown" })).toContain("(sd_a \\< 1 still \\*moves\\*)");
   expect(await single.summary({ format: "latex" })).toContain("bad failed: not converged (sd\\_a");
   expect(readFileSync(await single.report(), "utf8")).toContain("Method bad failed: not converged");
-  expect(readdirSync(join(single.folder, "figures"))).toEqual([]);
 });

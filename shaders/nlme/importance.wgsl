@@ -1,7 +1,8 @@
 // Importance samples of one subject's whitened effects v. They are the points of randomly shifted lattices, taken
 // through the logistic quantile function, whose heavy tails make every weight vanish at the edge of the unit cube.
-// Lattices then converge far faster than independent draws. Four in five lie about Laplace's approximation. The rest
-// lie about the prior, which keeps weights bounded whatever the conditional law's shape (Hesterberg 1995).
+// Lattices then converge far faster than independent draws. Four in five lie about a normal proposal, which starts as
+// Laplace's approximation. The rest lie about the prior, which keeps weights bounded whatever the conditional law's
+// shape (Hesterberg 1995).
 // Uses nlme/mode.wgsl
 
 // From a component-by-component search for the least worst-case error at every size from 4 to 2^14 points.
@@ -44,23 +45,74 @@ fn logistic_density(z: Effects) -> f32 {
   return exp(distance * (-1.0 / LOGISTIC_SCALE)) / (divisor * divisor);
 }
 
-struct Draw {
-  v: Effects,
-  // The mixture's density and that of Laplace's approximation, each up to a constant factor.
-  proposal: f32,
-  normal: f32,
+// A normal law about which draws are made, with the Cholesky factor of its inverse covariance. `volume` is the root of
+// its covariance's determinant.
+struct Proposal {
+  mean: Effects,
+  factor: Matrix,
+  volume: f32,
 }
 
-// Draw i of count + count / 4. `volume` is the root of the determinant of Gamma.
-fn importance_draw(laplace: Laplace, volume: f32, shift: Point, count: u32, i: u32) -> Draw {
+fn proposal_at(mean: Effects, factor: Matrix) -> Proposal {
+  return Proposal(mean, factor, exp(-0.5 * log_determinant(factor)));
+}
+
+struct Draw {
+  v: Effects,
+  // Its standard coordinates under the proposal.
+  z: Effects,
+  // The density of the mixture from which it came, up to a constant factor.
+  density: f32,
+}
+
+// Draw i of count + count / 4.
+fn importance_draw(proposal: Proposal, shift: Point, count: u32, i: u32) -> Draw {
   let spacing = 0xffffffffu / count + 1u;
   var v = logistic_point(shift, select(4u * spacing, spacing, i < count), i);
   var z = v;
   if (i < count) {
-    v = plus(laplace.mode, 1.0, solve_upper(laplace.factor, z));
+    v = plus(proposal.mean, 1.0, solve_upper(proposal.factor, z));
   } else {
-    z = transposed_product(laplace.factor, plus(v, -1.0, laplace.mode));
+    z = transposed_product(proposal.factor, plus(v, -1.0, proposal.mean));
   }
-  let proposal = (1.0 - PRIOR_SHARE) * logistic_density(z) + PRIOR_SHARE * volume * logistic_density(v);
-  return Draw(v, proposal + 1e-30, exp(-0.5 * inner(z, z)));
+  return Draw(v, z, (1.0 - PRIOR_SHARE) * logistic_density(z) + PRIOR_SHARE * proposal.volume * logistic_density(v) + 1e-30);
+}
+
+// Sums over draws of the importance weights of pi, and of the proposal's normal law, whose integral is known.
+struct Tally {
+  conditional: f32,
+  normal: f32,
+  // For a pilot: the weights' geometric mean, and the square, mean and second moments under pi.
+  overlap: f32,
+  squares: f32,
+  z: Effects,
+  zz: Matrix,
+}
+
+fn add_draw(tally: ptr<function, Tally>, draw: Draw, weight: f32, is_pilot: bool) {
+  let normal = exp(-0.5 * inner(draw.z, draw.z)) / draw.density;
+  (*tally).conditional += weight;
+  (*tally).normal += normal;
+  if (!is_pilot) { return; }
+  (*tally).overlap += sqrt(weight * normal);
+  (*tally).squares += weight * weight;
+  (*tally).z = plus((*tally).z, weight, draw.z);
+  for (var p = 0u; p < P; p++) { (*tally).zz[p] = plus((*tally).zz[p], weight * draw.z[p], draw.z); }
+}
+
+// Moves the proposal towards the moments of pi that a pilot found, as far as the two differ and the pilot can tell.
+fn adapted(proposal: Proposal, pilot: Tally) -> Proposal {
+  let difference = 1.0 - pilot.overlap / sqrt(pilot.conditional) / sqrt(pilot.normal);
+  let effective_draws = pilot.conditional / (pilot.squares / pilot.conditional + 1e-30);
+  let share = clamp(200.0 * difference, 0.0, 1.0) * effective_draws / (effective_draws + f32(P));
+  let mean = plus(Effects(), share / pilot.conditional, pilot.z);
+  var covariance = Matrix();
+  for (var p = 0u; p < P; p++) {
+    covariance[p] = plus(plus(Effects(), share / pilot.conditional, pilot.zz[p]), -mean[p], mean);
+    covariance[p][p] += 1.0 - share;
+  }
+  let root = cholesky(covariance);
+  var precision_matrix = Matrix();
+  for (var p = 0u; p < P; p++) { precision_matrix[p] = product(proposal.factor, solve(root, proposal.factor[p])); }
+  return proposal_at(plus(proposal.mean, 1.0, solve_upper(proposal.factor, mean)), cholesky(precision_matrix));
 }

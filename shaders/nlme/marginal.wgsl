@@ -62,53 +62,67 @@ fn write_description(pi: Conditional, place: u32, mode: Effects, sum: Descriptio
   }
 }
 
-fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
-  let laplace = best_mode(pi, probe);
-  let narrowness = log_determinant(laplace.factor);
+// What one subject's draws add up to.
+struct Integrals {
+  // pi's integral over that of Laplace's approximation, and the relative error of that.
+  ratio: f32,
+  error: f32,
+  moments: Moments,
+  exposures: array<f32, P + 2u * RESPONSES>,
+  description: Description,
+}
+
+// Two pilots, where the probe has any, adapt the proposal. Two independent halves then tell the Monte Carlo error.
+fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
   var informed = identity();
   for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.factor, informed[p])); }
-
-  var moments = Moments();
-  moments.weight = 1e-30;
-  var description = Description();
-  var exposures = array<f32, P + 2u * RESPONSES>();
-  // Two independent halves tell the Monte Carlo error. Each sums pi and Laplace's density, whose integral is known.
+  var proposal = proposal_at(laplace.mode, laplace.factor);
+  var sum = Integrals();
+  sum.moments.weight = 1e-30;
   var halves = array<vec2f, 2>();
-  let count = probe.draws / 2u;
-  var half = 0u;
-  while (half < 2u) {
-    half++;
-    let shift = random_shift(open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 2u * probe.round + half));
-    halves = array(halves[1], vec2f(1e-30));
+  for (var stage = select(2u, 0u, probe.pilot > 0u); stage < 4u; stage++) {
+    let is_pilot = stage < 2u;
+    let count = select(probe.draws / 2u, probe.pilot, is_pilot);
+    let shift = random_shift(open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 4u * probe.round + stage + 1u));
+    var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
     for (var i = 0u; i < count + count / 4u; i++) {
-      let draw = importance_draw(laplace, exp(-0.5 * narrowness), shift, count, i);
+      let draw = importance_draw(proposal, shift, count, i);
       let derivatives = derivatives_at(pi, draw.v);
       let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
+      let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;
+      add_draw(&tally, draw, weight, is_pilot);
       // A draw with no weight may have gradients that overflow.
-      let weight = exp(clamp(log_density, -80.0, 30.0)) / draw.proposal;
-      halves[1] += vec2f(weight, draw.normal / draw.proposal);
-      if (log_density > -60.0) {
-        add_sample(&moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
-        for (var p = 0u; p < P; p++) { exposures[p] += weight * derivatives.curvature[p][p]; }
-        for (var k = 0u; k < 2u * RESPONSES; k++) { exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
-        if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &description); }
-      }
+      if (is_pilot || log_density < -60.0) { continue; }
+      add_sample(&sum.moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
+      for (var p = 0u; p < P; p++) { sum.exposures[p] += weight * derivatives.curvature[p][p]; }
+      for (var k = 0u; k < 2u * RESPONSES; k++) { sum.exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
+      if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &sum.description); }
     }
+    if (is_pilot) { proposal = adapted(proposal, tally); }
+    halves = array(halves[1], vec2f(tally.conditional, tally.normal));
   }
+  let both = halves[0] + halves[1];
+  let shares = halves[0] / both;
+  sum.ratio = both.x / both.y * exp(0.5 * (log_determinant(laplace.factor) - log_determinant(proposal.factor)));
+  sum.error = 2.0 * (shares.x - shares.y);
+  return sum;
+}
+
+fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
+  let laplace = best_mode(pi, probe);
+  let integrals = integrals_of(pi, probe, laplace);
+  let moments = integrals.moments;
   if (pi.unit.weight == 0.0) { return; }
 
-  let both = halves[0] + halves[1];
-  let error = (halves[0].x * halves[1].y - halves[1].x * halves[0].y) / both.x / both.y * 2.0;
-  let loglik = -0.5 * (laplace.objective + narrowness + pi.rows * misfit_constant(pi.theta) + log_jacobian(pi));
-  (*sums)[LAPLACE_AT] += loglik;
-  (*sums)[CORRECTION_AT] += log(both.x / both.y);
-  (*sums)[NOISE_AT] += error * error;
-
+  let constants = pi.rows * misfit_constant(pi.theta) + log_jacobian(pi);
+  (*sums)[LAPLACE_AT] -= 0.5 * (laplace.objective + log_determinant(laplace.factor) + constants);
+  (*sums)[CORRECTION_AT] += log(integrals.ratio);
+  (*sums)[NOISE_AT] += integrals.error * integrals.error;
   let score = score_from(pi, laplace.mode, moments);
   let modes = reported_effects(pi, laplace.mode);
   for (var j = 0u; j < COEFFICIENTS; j++) { (*sums)[MEAN_SCORE_AT + j] += pi.regressors[j] * score.means[OWNER[j]]; }
   for (var k = 0u; k < 2u * RESPONSES; k++) { (*sums)[ERROR_SCORE_AT + k] += score.means[ERROR_SLOPES + k]; }
-  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += exposures[k] / moments.weight; }
+  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += integrals.exposures[k] / moments.weight; }
   for (var p = 0u; p < P; p++) {
     (*sums)[SQUARED_MODES_AT + p] += modes[p] * modes[p];
     for (var s = select(p, 0u, PAIRS > 0u); s <= p; s++) { (*sums)[FACTOR_SCORE_AT + triangle(p, s)] += score.factor[p][s]; }
@@ -118,7 +132,7 @@ fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
     store_effects(pi.unit.record, FOUND_AT, laplace.mode);
     store_effects(pi.unit.record, PULL_AT, part_of(score.means, 0u));
   }
-  if (probe.describes) { write_description(pi, probe.place, laplace.mode, description, moments.weight); }
+  if (probe.describes) { write_description(pi, probe.place, laplace.mode, integrals.description, moments.weight); }
 }
 
 // With exponential error the kernels fit log y, whose density is y times that of y. This is 2 sum log y.

@@ -9,7 +9,7 @@ const KNEE = 0.02;
 const MOST_POOLED_STEPS = 40u;
 
 // For each response: its rows, and the mean size of its values.
-alias Tally = array<vec2f, RESPONSES>;
+alias Counts = array<vec2f, RESPONSES>;
 
 struct Squares {
   objective: f32,
@@ -19,22 +19,22 @@ struct Squares {
 }
 
 // A sample of the tiles is enough, so the probe's `draws` is the stride between those that are taken.
-fn tally_of(probe: Probe, lane: u32) -> Tally {
-  var tally = Tally();
+fn counts_of(probe: Probe, lane: u32) -> Counts {
+  var counts = Counts();
   for (var tile = 0u; tile < shape.tiles; tile += probe.draws) {
     let pi = conditional_for(probe, tile, lane);
     for (var j = 0u; j < pi.unit.tile_rows; j++) {
       let row = row_at(pi.unit.first_cell, j);
       for (var r = 0u; r < RESPONSES; r++) {
-        if (is_observed(pi, row, f32(j)) && is_response(row, r)) { tally[r] += pi.unit.weight * vec2f(1.0, abs(row[Y])); }
+        if (is_observed(pi, row, f32(j)) && is_response(row, r)) { counts[r] += pi.unit.weight * vec2f(1.0, abs(row[Y])); }
       }
     }
   }
   for (var r = 0u; r < RESPONSES; r++) {
-    let rows = max(sum_over_lanes(lane, tally[r].x), 1.0);
-    tally[r] = vec2f(rows, sum_over_lanes(lane, tally[r].y) / rows + 1e-30);
+    let rows = max(sum_over_lanes(lane, counts[r].x), 1.0);
+    counts[r] = vec2f(rows, sum_over_lanes(lane, counts[r].y) / rows + 1e-30);
   }
-  return tally;
+  return counts;
 }
 
 // t(y) and its slope.
@@ -46,7 +46,7 @@ fn transformed(y: f32, knee: f32, is_proportional: bool) -> vec2f {
 }
 
 // One lane's sums for each response, with the sum of squares as the objective.
-fn add_squares(pi: Conditional, tally: Tally, sums: ptr<function, array<Squares, RESPONSES>>) {
+fn add_squares(pi: Conditional, counts: Counts, sums: ptr<function, array<Squares, RESPONSES>>) {
   var course = course_at(pi, Effects());
   for (var j = 0u; j < pi.unit.tile_rows; j++) {
     let row = row_at(pi.unit.first_cell, j);
@@ -54,14 +54,14 @@ fn add_squares(pi: Conditional, tally: Tally, sums: ptr<function, array<Squares,
     for (var r = 0u; r < RESPONSES; r++) {
       if (!is_observed(pi, row, f32(j)) || !is_response(row, r) || pi.unit.weight == 0.0) { continue; }
       let is_proportional = pi.theta.errors[r].y > 0.0;
-      let fitted = transformed(f.value, KNEE * tally[r].y, is_proportional);
-      let gap = transformed(row[Y], KNEE * tally[r].y, is_proportional).x - fitted.x;
+      let fitted = transformed(f.value, KNEE * counts[r].y, is_proportional);
+      let gap = transformed(row[Y], KNEE * counts[r].y, is_proportional).x - fitted.x;
       // A censored row counts only while its prediction is on the wrong side of the limit.
-      let counts = f32(row[CENSORING] * gap <= 0.0);
-      (*sums)[r].objective += select(UNDEFINED, guarded(counts * gap * gap), f.defined);
+      let weight = f32(row[CENSORING] * gap <= 0.0);
+      (*sums)[r].objective += select(UNDEFINED, guarded(weight * gap * gap), f.defined);
       var slopes = Parameters();
       for (var q = 0u; q < Q; q++) {
-        if (FREE[q]) { slopes[q] = counts * fitted.y * finite_slope(f, q) * pi.theta.scales[q]; }
+        if (FREE[q]) { slopes[q] = weight * fitted.y * finite_slope(f, q) * pi.theta.scales[q]; }
         (*sums)[r].gradient[q] += slopes[q] * gap;
         for (var s = 0u; s <= q; s++) { (*sums)[r].curvature[q][s] += slopes[q] * slopes[s]; }
       }
@@ -69,16 +69,16 @@ fn add_squares(pi: Conditional, tally: Tally, sums: ptr<function, array<Squares,
   }
 }
 
-fn squares_at(probe: Probe, lane: u32, tally: Tally) -> Squares {
+fn squares_at(probe: Probe, lane: u32, counts: Counts) -> Squares {
   var own = array<Squares, RESPONSES>();
-  for (var tile = 0u; tile < shape.tiles; tile += probe.draws) { add_squares(conditional_for(probe, tile, lane), tally, &own); }
+  for (var tile = 0u; tile < shape.tiles; tile += probe.draws) { add_squares(conditional_for(probe, tile, lane), counts, &own); }
   var total = Squares();
   var check = 0.0;
   for (var r = 0u; r < RESPONSES; r++) {
     let sum = sum_over_lanes(lane, own[r].objective);
-    let variance = sum / tally[r].x + 1e-30;
+    let variance = sum / counts[r].x + 1e-30;
     total.variances[r] = variance;
-    total.objective += select(UNDEFINED, tally[r].x * log(variance), sum < UNDEFINED);
+    total.objective += select(UNDEFINED, counts[r].x * log(variance), sum < UNDEFINED);
     for (var q = 0u; q < Q; q++) {
       total.gradient[q] += sum_over_lanes(lane, own[r].gradient[q]) / variance;
       for (var s = 0u; s <= q; s++) { total.curvature[q][s] += sum_over_lanes(lane, own[r].curvature[q][s]) / variance; }
@@ -112,14 +112,14 @@ fn damped_step(squares: Squares, damping: f32) -> Parameters {
 @compute @workgroup_size(W)
 fn pool(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   var trial = probe_at(group.y);
-  let tally = tally_of(trial, lane);
+  let counts = counts_of(trial, lane);
   var best = Squares();
   best.objective = UNDEFINED;
   var intercepts = trial.theta.coefficients;
   var damping = 0.3;
   var steps = 0u;
   while (steps < MOST_POOLED_STEPS) {
-    let squares = squares_at(trial, lane, tally);
+    let squares = squares_at(trial, lane, counts);
     let gain = best.objective - squares.objective;
     if (gain > 0.0) {
       best = squares;
@@ -144,7 +144,7 @@ fn pool(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
   }
   for (var r = 0u; r < RESPONSES; r++) {
     answers[first + VARIANCES_AT + r] = best.variances[r];
-    answers[first + KNEES_AT + r] = KNEE * tally[r].y;
-    answers[first + POOLED_ROWS_AT + r] = tally[r].x;
+    answers[first + KNEES_AT + r] = KNEE * counts[r].y;
+    answers[first + POOLED_ROWS_AT + r] = counts[r].x;
   }
 }

@@ -10,6 +10,8 @@ struct Probe {
   // Importance samples for each subject, a power of two, and which of several independent sets they are.
   draws: u32,
   round: u32,
+  // The same for each pilot, or 0 for none.
+  pilot: u32,
   // How many starts each subject's mode is sought from, besides its last mode.
   searches: u32,
   // Whether the search may move here, so that each subject's mode and score are noted.
@@ -35,6 +37,7 @@ fn probe_at(index: u32) -> Probe {
     u32(probes[first + PLACE_AT]),
     u32(probes[first + DRAWS_AT]),
     u32(probes[first + ROUND_AT]),
+    u32(probes[first + PILOT_AT]),
     u32(probes[first + SEARCHES_AT]),
     probes[first + LEADS_AT] > 0.0,
     probes[first + DESCRIBES_AT] > 0.0,

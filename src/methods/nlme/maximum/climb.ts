@@ -26,6 +26,9 @@ const MOST_STEPS = 100;
 const MOST_IDLE_STEPS = 6;
 /** Curvature is learnt only from steps of up to this many squared standard errors. */
 const SHORT_STEP = 4;
+/** Nor may they be longer than this by `lengthOf`, as those along a narrow ridge are. */
+const LONGEST_SECANT = 6;
+const RIDGE_DAMPING = 1e-3;
 /** A step this short that fails shows that the score cannot be followed. */
 const SHORTEST_STEP = 1e-5;
 
@@ -42,41 +45,76 @@ export function* climb(surface: Surface, start: Point, { draws, tolerance, curva
     const room = roomAt(surface, point);
     const step = newtonStep(point, secants.reduce(updated, known ?? point.information), room);
     const isFeasible = feasibleShare(point, step.change) === 1;
-    if (isFeasible && distanceOf(point, step) < tolerance) return { end: "maximum", point, step };
     if (steps >= MOST_STEPS || idle > MOST_IDLE_STEPS) return { end: "moving", point, step };
+    if (isFeasible && distanceOf(point, step) < tolerance) {
+      const higher = step.curvature !== point.information && (yield* secondOpinion(surface, point, draws, tolerance));
+      if (!higher) return { end: "maximum", point, step };
+      restartAt(higher);
+      radius = Infinity;
+      continue;
+    }
     if (!isFeasible && !point.coordinates.isPolar && isNearlySingular(point)) {
       restartAt(surface.recharted(point));
       continue;
     }
-    idle = step.gain < 0.1 * tolerance ** 2 ? idle + 1 : 0;
 
     const { change, gain } = trustedStep(point, room, step, radius);
     const size = dot(change, times(point.information, change));
-    const trial = yield* surface.at(plus(point.z, 1, change), draws, {
-      near: point,
-      searches: Number(size > SHORT_STEP),
-    });
-    if (trial && size < SHORT_STEP)
-      secants = [...secants.slice(-change.length), [change, plus(point.score, -1, trial.score)]];
-    if (trial && isHigher(trial, point, change)) {
-      const isAsPromised = trial.loglik - point.loglik > 0.25 * gain || gain < 0.1;
-      radius = isAsPromised ? 3 * radius : lengthOf(point, change) / 2;
-      const isAtEdge = step.blocked.some((side, i) => side !== 0 && point.coordinates.axes[i] !== "coefficient");
-      if (point.coordinates.isPolar && !isAtEdge) restartAt(surface.recharted(trial));
-      else if (size >= SHORT_STEP) restartAt(trial);
-      else point = trial;
-    } else if (gain < SHORTEST_STEP) return { end: "stalled", point, step };
-    else radius = lengthOf(point, change) / 4;
+    const trial = yield* surface.at(plus(point.z, 1, change), draws, { near: point, searches: Number(size > SHORT_STEP) });
+    const isLocal = size < SHORT_STEP && lengthOf(point, change) < LONGEST_SECANT;
+    if (trial && isLocal) secants = [...secants.slice(-change.length), [change, plus(point.score, -1, trial.score)]];
+    const isAccepted = trial && isHigher(trial, point, change, isLocal);
+    const next = isAccepted ? trial : trial && !isLocal && (yield* backOnRidge(surface, trial, point, draws));
+    if (!next) {
+      if (gain < SHORTEST_STEP) return { end: "stalled", point, step };
+      radius = lengthOf(point, change) / 4;
+      continue;
+    }
+    idle = step.gain < 0.1 * tolerance ** 2 ? idle + 1 : 0;
+    const isAsPromised = next.loglik - point.loglik > 0.25 * gain || gain < 0.1;
+    radius = isAsPromised ? 3 * radius : lengthOf(point, change) / 2;
+    const isAtEdge = step.blocked.some((side, i) => side !== 0 && point.coordinates.axes[i] !== "coefficient");
+    if (point.coordinates.isPolar && !isAtEdge) restartAt(surface.recharted(next));
+    else if (isLocal) point = next;
+    else restartAt(next);
   }
 }
 
-/** The scores are more precise than the likelihoods, so they decide a difference that is within the noise. */
-function isHigher(trial: Point, point: Point, change: number[]): boolean {
+/** Over a short step the scores are more precise than the likelihoods, so they decide a difference within the noise. */
+function isHigher(trial: Point, point: Point, change: number[], isLocal: boolean): boolean {
   const rise = trial.loglik - point.loglik;
   const noise = 0.01 + point.mcse + 1e-7 * Math.abs(point.loglik);
-  return Math.abs(rise) > noise ? rise > 0 : dot(plus(point.score, 1, trial.score), change) > 0;
+  return !isLocal || Math.abs(rise) > noise ? rise > 0 : dot(plus(point.score, 1, trial.score), change) > 0;
 }
 
+/** A long step leaves a ridge that curves. One more, in the steep directions alone, may end above where it began. */
+function* backOnRidge(surface: Surface, trial: Point, point: Point, draws: number): Search<Point | undefined> {
+  const { change } = newtonStep(trial, damped(trial, trial.information, RIDGE_DAMPING), roomAt(surface, trial));
+  const next = yield* surface.at(plus(trial.z, feasibleShare(trial, change), change), draws, { near: trial });
+  return next && next.loglik > point.loglik ? next : undefined;
+}
+
+/**
+ * Beside a curved ridge the curvature that is measured is far too large, and so the step too short. Where the
+ * linearised model would go much farther, its step is tried, and gives a higher point or shows a kink.
+ */
+function* secondOpinion(surface: Surface, point: Point, draws: number, tolerance: number): Search<Point | undefined> {
+  const room = roomAt(surface, point);
+  const step = newtonStep(point, point.information, room);
+  if (distanceOf(point, step) < 3 * tolerance) return undefined;
+  for (const share of [1, 1 / 4, 1 / 16]) {
+    const { change, gain } = trustedStep(point, room, step, share * lengthOf(point, step.change));
+    const trial = yield* surface.at(plus(point.z, 1, change), draws, { near: point });
+    const next = trial && (trial.loglik > point.loglik ? trial : yield* backOnRidge(surface, trial, point, draws));
+    if (next && next.loglik - point.loglik > 0.2 * gain) return next;
+  }
+  return undefined;
+}
+
+const damped = ({ information }: Point, curvature: Matrix, damping: number): Matrix =>
+  curvature.map((row, i) => row.with(i, row[i] + damping * information[i][i]));
+
+/** In standard errors that each coordinate would have if the others were known. */
 const lengthOf = ({ information }: Point, change: number[]): number =>
   Math.hypot(...change.map((move, i) => move * Math.sqrt(information[i][i])));
 
@@ -84,8 +122,7 @@ const lengthOf = ({ information }: Point, change: number[]): number =>
 function trustedStep(point: Point, room: Room, whole: Step, radius: number): Pick<Step, "change" | "gain"> {
   let step = whole;
   for (let damping = 1e-9; lengthOf(point, step.change) > radius && damping < 1e12; damping *= 3) {
-    const damped = whole.curvature.map((row, i) => row.with(i, row[i] + damping * point.information[i][i]));
-    step = newtonStep(point, damped, room);
+    step = newtonStep(point, damped(point, whole.curvature, damping), room);
   }
   const share = feasibleShare(point, step.change);
   return { change: step.change.map((move) => share * move), gain: share * step.gain };

@@ -11,6 +11,7 @@ export interface Probe {
   theta: Theta;
   draws: number;
   round?: number;
+  pilot?: number;
   searches?: number;
   leads?: boolean;
   describes?: boolean;
@@ -47,7 +48,7 @@ const [MOST_PROBES, MOST_WORDS] = [65_535, 2 ** 24];
 function layoutsOf({ effects: P, parameters: { length: Q }, responses: { length: R }, sdTerms, size, pairs }: Model) {
   return {
     probe: new WordLayout("PROBE", {
-      ...{ PLACE: 1, DRAWS: 1, ROUND: 1, SEARCHES: 1, LEADS: 1, DESCRIBES: 1 },
+      ...{ PLACE: 1, DRAWS: 1, ROUND: 1, PILOT: 1, SEARCHES: 1, LEADS: 1, DESCRIBES: 1 },
       ...{ TERMS: size, FACTOR: pairs.length > 0 ? triangle(P) : 0 },
     }),
     integrate: new WordLayout("MARGINAL", {
@@ -149,8 +150,8 @@ export class Prober {
     const { at, words } = this.layouts.probe;
     const packed = new Float32Array(probes.length * words);
     for (const [i, [place, probe]] of probes.entries()) {
-      const { theta, draws, round = 0, searches = 0, leads = false, describes = false } = probe;
-      packed.set([place, draws, round, searches, Number(leads), Number(describes)], i * words);
+      const { theta, draws, round = 0, pilot = 0, searches = 0, leads = false, describes = false } = probe;
+      packed.set([place, draws, round, pilot, searches, Number(leads), Number(describes)], i * words);
       packed.set(theta.terms, i * words + at.TERMS);
       if (words > at.FACTOR)
         for (const [p, row] of theta.factor.entries())
@@ -171,8 +172,8 @@ export class Prober {
     const { words } = this.layouts[entry];
     const segments = entry === "pool" ? 1 : this.units.segments;
     const most = Math.min(MOST_PROBES, Math.ceil(MOST_WORDS / (segments * words)));
-    const costOf = ([, { draws }]: Placed): number =>
-      entry === "integrate" ? draws + SEARCH_DRAWS : entry === "pool" ? POOLED_DRAWS / draws : 2;
+    const costOf = ([, { draws, pilot = 0 }]: Placed): number =>
+      entry === "integrate" ? draws + 2 * pilot + SEARCH_DRAWS : entry === "pool" ? POOLED_DRAWS / draws : 2;
     const totals = new Float64Array(probes.length * words);
     for (let [from, to] = [0, 0]; from < probes.length; from = to) {
       for (let cost = 0; to < probes.length && to - from < most && cost < budget; to++) cost += costOf(probes[to]);

@@ -6,7 +6,7 @@ import { type Curvature, curvatureAt } from "./curvature.ts";
 import type { Search } from "./probes.ts";
 import { rivalsOf } from "./rivals.ts";
 import { distanceOf, distancesOf, newtonStep, roomAt } from "./step.ts";
-import type { Point, Surface } from "./surface.ts";
+import { ADAPTING_DRAWS, type Point, type Surface } from "./surface.ts";
 
 export interface Goal {
   refine: "always" | "if_needed" | "never";
@@ -91,7 +91,7 @@ function* check(surface: Surface, coarse: Point, goal: Goal): Search<Ending> {
 
 function moreDraws(draws: number, { mcse }: Point, goal: Goal, least = 2): number {
   const needed = goal.inference ? 2 ** Math.ceil(Math.log2(mcse / goal.mcse) / LATTICE_RATE) : 0;
-  return Math.min(draws * Math.max(Math.min(needed, 16), least), goal.draws.most);
+  return Math.min(draws * Math.max(Math.min(needed, draws < ADAPTING_DRAWS ? ADAPTING_DRAWS / draws : 8), least), goal.draws.most);
 }
 
 /** Climbs with more and more draws, until they no longer move the maximum. */

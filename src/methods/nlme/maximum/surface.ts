@@ -44,6 +44,10 @@ const UNDEFINED_LOGLIK = -1e29;
 /** The least share of a term's information, apart from the others', that float32 resolves plain and whitened. */
 const [PLAIN_RESOLUTION, WHITENED_RESOLUTION] = [1e-5, 1e-9];
 
+/** From this many draws on, pilots adapt each subject's proposal. */
+export const ADAPTING_DRAWS = 1024;
+const LARGEST_PILOT = 512;
+
 export class Surface {
   readonly coordinates: Coordinates;
   readonly scales: Scales;
@@ -136,7 +140,8 @@ export class Surface {
 
   private probesOf(theta: Theta, draws: number, searches: number): Probe[] {
     const each = Math.min(draws, this.prober.drawsAtOnce);
-    return Array.from({ length: draws / each }, (_, round) => ({ theta, draws: each, round, searches }));
+    const pilot = draws < ADAPTING_DRAWS ? 0 : Math.min(draws / 8, each / 2, LARGEST_PILOT);
+    return vectorOf(draws / each, (round) => round).map((round) => ({ theta, draws: each, round, pilot, searches }));
   }
 
   /**

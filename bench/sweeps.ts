@@ -89,7 +89,11 @@ export async function loading(): Promise<void> {
       };
       appendFileSync(data, Array.from({ length: 20_000 }, line).join(""));
     }
-    return [`${megabytes} MB`, cost(command(["check", study, "--data", data]))];
+    return [`a CSV file of ${megabytes} MB`, cost(command(["check", study, "--data", data]))];
   });
-  print(["CSV file", "check"], rows);
+  const methods = Array.from({ length: 10 }, (_, i) => `m${i}: { type: saem, iterations: [4, ${4 + i}] }`);
+  const sweep = `${TINY.fits.replace(/^methods.*/ms, `methods: { ${methods.join(", ")} }`)}
+sweep: { model.error.additive: { from: 0.2, to: 0.4, points: 20000 } }`;
+  rows.push(["20,000 scenarios of 10 methods", cost(command(["check", fileOf("study.yaml", sweep)]))]);
+  print(["input", "check"], rows);
 }

@@ -1,10 +1,10 @@
 // Bundles the command and the library, because loading a thousand modules one by one takes longer than most studies.
 import { createHash } from "node:crypto";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { build, transformSync } from "esbuild";
 
-/** Stored results are reused only while the shaders and the code in these folders stay the same. */
-const SHAPES_RESULTS = /^(data|engine|formula|maths|methods)[\\/].*\.ts$/;
+/** Stored results are reused only while the shaders and the code outside these folders stay the same. */
+const SHAPES_RESULTS = /^(?!(cli|library|report|results|run|study)[\\/])\w+[\\/].*\.ts$/;
 
 const shared = {
   bundle: true,
@@ -23,6 +23,7 @@ rmSync("dist", { recursive: true, force: true });
 const entryPoints = {
   ranef: "src/cli/main.ts",
   worker: "src/engine/wasm/worker.ts",
+  compiler: "src/engine/wasm/compile.ts",
   probe: "src/engine/webgpu/probe.ts",
 };
 await Promise.all([
@@ -35,6 +36,8 @@ chmodSync("dist/ranef.js", 0o755);
 
 const hash = createHash("sha256");
 const names = readdirSync("src", { recursive: true }).filter((name) => SHAPES_RESULTS.test(name));
-for (const name of names.sort()) hash.update(readFileSync(`src/${name}`));
+// Comments, types and layout change no result.
+const bare = { loader: "ts", minifyWhitespace: true, legalComments: "none" };
+for (const name of names.sort()) hash.update(transformSync(readFileSync(`src/${name}`, "utf8"), bare).code);
 writeFileSync("dist/host-code.json", JSON.stringify({ digest: hash.digest("hex") }));
 writeFileSync("dist/schema.json", JSON.stringify((await import("../dist/settings.js")).jsonSchema()));

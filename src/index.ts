@@ -15,6 +15,7 @@ export type { TableName } from "./results/assemble.ts";
 export type { ExportOptions } from "./results/export.ts";
 export type { Failure } from "./run/compute.ts";
 export type { Progress } from "./run/progress.ts";
+export type { Repeats } from "./run/repeats.ts";
 export type { StudySettings } from "./study/settings.ts";
 export type { Check, Results, RunOptions, RunResults, SimulateOptions, StudySource, Submission, SubmitOptions };
 
@@ -41,7 +42,7 @@ export async function assemble(folder: string): Promise<RunResults> {
   return (await import("./library/run.ts")).assembleFolder(folder);
 }
 
-/** Validates every scenario, and predicts the study's time and size. */
+/** Validates every scenario, and predicts the study's size and, by trying a little of it, its time. */
 export async function check(study: StudySource, options: Overrides & { threads?: number } = {}): Promise<Check> {
   return (await import("./library/check.ts")).checkStudy(study, options);
 }

@@ -7,7 +7,7 @@ import { label } from "../study/sweep.ts";
 const MOST_PRINTED_ROWS = 100;
 
 export async function check(options: Parameters<typeof ranef.check>[1] & { study: string }): Promise<void> {
-  const { name, keys, methods, scenarios, isCapped, fits, seconds, threads, bytes, notes } = await ranef.check(
+  const { name, keys, methods, scenarios, isCapped, fits, seconds, threads, isTimed, bytes, notes } = await ranef.check(
     options.study,
     options,
   );
@@ -23,5 +23,6 @@ export async function check(options: Parameters<typeof ranef.check>[1] & { study
   console.log(
     `Expect ${most}roughly ${duration(seconds)} on the cpu engine with ${counted(threads, "thread")}, and ${size(bytes)} on disk.`,
   );
+  if (!isTimed) console.log("Its work was too large to try here, so that time may be out by a factor of ten.");
   for (const note of briefly(notes)) console.error(printable(note));
 }

@@ -180,12 +180,18 @@ const parser = yargs(hideBin(process.argv))
     throw message ? new InputError(message) : error;
   });
 
-// A reader that has seen enough, such as head, is no fault.
-process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => process.exit(code === "EPIPE" ? 0 : 1));
+// A reader that has seen enough, such as head, is no fault, and work goes on without one.
+process.stderr.on("error", () => {});
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE") return;
+  console.error(`Cannot write to standard output: ${error.message}`);
+  process.exitCode = 1;
+});
 
 try {
   await parser.parseAsync();
 } catch (error) {
+  if ((error as NodeJS.ErrnoException).code === "EPIPE") process.exit(0);
   const isExpected =
     error instanceof InputError || error instanceof DeviceLost || (error instanceof Error && "syscall" in error);
   console.error(isExpected ? error.message : error);

@@ -1,17 +1,21 @@
 import { Presets, SingleBar } from "cli-progress";
 import { counted } from "../errors.ts";
-import type { Failure, Progress, RunOptions } from "../index.ts";
+import type { Failure, Progress, Repeats, RunOptions } from "../index.ts";
 import { duration, grouped, printable } from "../report/text.ts";
 
 /** A log gets its first line soon, and later ones less and less often. */
 const [FIRST_LOG_MS, LONGEST_LOG_GAP_MS] = [5000, 300_000];
 const MOST_FAILURE_LINES = 20;
 
+export const repeatsNote = ({ fits, reason }: Repeats): string =>
+  printable(`Computing ${counted(fits, "stored fit")} again, because ${reason}. The earlier work is kept.`);
+
 /** A bar on a terminal, and a plain line now and then in a log. */
 export class RunDisplay {
   readonly listeners: RunOptions = {
-    onStart: ({ name, scenarios, engine, device }) => {
+    onStart: ({ name, scenarios, engine, device, repeats }) => {
       console.error(`${name}: ${counted(scenarios, "scenario")} on the ${engine} engine (${device})`);
+      if (repeats) console.error(repeatsNote(repeats));
       this.bar.start(1, 0, { status: "starting" });
     },
     onProgress: (progress) => this.update(progress),

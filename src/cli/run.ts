@@ -11,16 +11,19 @@ const UNFINISHED = 3;
 
 export async function run(options: ranef.RunOptions & { study: string; maxTime?: number }): Promise<void> {
   const stopping = new AbortController();
-  // A second signal finds no handler, and ends the process at once. That loses nothing that is stored.
-  for (const signal of ["SIGINT", "SIGTERM"] as const)
-    process.once(signal, () => stopping.abort(128 + constants.signals[signal]));
   // Node undoes nohup, so a run that writes to a log ignores the hang-up itself.
   if (!process.stderr.isTTY) process.on("SIGHUP", () => {});
   const timer =
     options.maxTime && setTimeout(() => stopping.abort(UNFINISHED), 1000 * options.maxTime - performance.now());
   const display = new RunDisplay();
+  const onStart: ranef.RunOptions["onStart"] = (start) => {
+    // Before now, and a second time, a signal finds no handler and ends the process at once. That loses nothing.
+    for (const signal of ["SIGINT", "SIGTERM"] as const)
+      process.once(signal, () => stopping.abort(128 + constants.signals[signal]));
+    display.listeners.onStart?.(start);
+  };
   const results = await ranef
-    .run(options.study, { ...options, ...display.listeners, signal: stopping.signal })
+    .run(options.study, { ...options, ...display.listeners, onStart, signal: stopping.signal })
     .catch((error: Error) => {
       if ("syscall" in error || error instanceof DeviceLost)
         error.message += ". What was stored is kept, and the same command goes on from there.";

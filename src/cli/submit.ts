@@ -1,9 +1,11 @@
 import { counted } from "../errors.ts";
 import * as ranef from "../index.ts";
 import { indexList, quoted } from "../run/slurm.ts";
+import { repeatsNote } from "./progress.ts";
 
 export async function submit(options: ranef.SubmitOptions & { study: string }): Promise<void> {
-  const { folder, engine, shards, submitted, queued, jobs } = await ranef.submit(options.study, options);
+  const { folder, engine, shards, submitted, queued, repeats, jobs } = await ranef.submit(options.study, options);
+  if (repeats) console.error(repeatsNote(repeats));
   for (const [i, { id, options, script }] of jobs.entries()) {
     if (id) console.log(`${id} ${i + 1 < jobs.length ? "array" : "assembly"}`);
     else console.log(`printf %s ${quoted(script)} |\n  sbatch ${options.map(quoted).join(" ")}\n`);

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { counted, InputError } from "../errors.ts";
 import { Assembly, tablesOf } from "../results/assemble.ts";
 import { ResultFolder } from "../results/folder.ts";
@@ -5,10 +6,14 @@ import { keysOf, readManifest } from "../results/manifest.ts";
 import { checkRoom, publish } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import { type Controls, type Run, runStudy } from "../run/run-study.ts";
-import type { Overrides } from "../study/study.ts";
+import { completed, type Overrides, type Scenario } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
 import { Results } from "./results.ts";
-import { defaultFolder, load, type StudySource } from "./source.ts";
+import { defaultFolder, outline, type StudySource } from "./source.ts";
+
+/** How often the planning of a large sweep looks whether it has been stopped. */
+const LOOK_MS = 250;
+const IDLE = { computed: 0, damaged: 0, broken: [], checkpointSeconds: 0 };
 
 export interface RunOptions extends Overrides, EngineOptions, Omit<Controls, "interval"> {
   /** The result folder. By default, results/NAME. */
@@ -26,8 +31,17 @@ export class RunResults extends Results {
 }
 
 export async function runWith(choice: EngineChoice, source: StudySource, options: RunOptions): Promise<RunResults> {
-  const { study } = load(source, options);
-  const { out = defaultFolder(study) } = options;
+  const { study: outlined } = outline(source, options);
+  const { out = defaultFolder(outlined), signal } = options;
+  const scenarios: Scenario[] = [];
+  let looked = performance.now();
+  for (const scenario of outlined.eachScenario()) {
+    if (scenarios.push(scenario) === 1 || performance.now() - looked < LOOK_MS) continue;
+    await setImmediate();
+    if (signal?.aborted) return new RunResults(ResultFolder.published(out), { ...IDLE, complete: false });
+    looked = performance.now();
+  }
+  const study = completed(outlined, scenarios);
   const run = await runStudy(study, await choice.settle(readManifest(out)?.engine), out, options);
   return new RunResults(ResultFolder.published(out, run.assembly), run);
 }
@@ -44,16 +58,6 @@ export async function assembleFolder(folder: string): Promise<RunResults> {
   const damaged = store.damaged.size > 0 ? ` Set aside ${counted(store.damaged.size, "damaged chunk")}.` : "";
   if (assembly.rows === 0) throw new InputError(`The store of ${folder} has no finished replicate.${damaged}`);
   const archive = await publish(assembly, folder);
-  const run = {
-    complete: assembly.rows === assembly.plannedRows,
-    computed: 0,
-    damaged: store.damaged.size,
-    broken: [],
-  };
-  return new RunResults(ResultFolder.published(folder, assembly), {
-    ...run,
-    checkpointSeconds: 0,
-    assembly,
-    archive,
-  });
+  const run = { ...IDLE, complete: assembly.rows === assembly.plannedRows, damaged: store.damaged.size };
+  return new RunResults(ResultFolder.published(folder, assembly), { ...run, assembly, archive });
 }

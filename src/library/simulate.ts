@@ -1,9 +1,9 @@
 import { counted, InputError } from "../errors.ts";
 import { type CsvCell, csvLines } from "../results/csv.ts";
 import { readManifest } from "../results/manifest.ts";
-import type { Overrides } from "../study/study.ts";
+import { completed, type Overrides } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
-import { defaultFolder, load, type StudySource } from "./source.ts";
+import { defaultFolder, outline, type StudySource } from "./source.ts";
 
 export interface SimulateOptions extends Omit<Overrides, "replicates">, EngineOptions {
   /** Both count from 1, and are 1 by default. */
@@ -21,7 +21,7 @@ export async function* simulateWith(
   options: SimulateOptions,
 ): AsyncGenerator<string> {
   const { scenario = 1, replicate = 1 } = options;
-  const { study } = load(source, options);
+  const study = completed(outline(source, options).study);
   const { plan } = study.scenarios[scenario - 1] ?? {};
   if (!plan)
     throw new InputError(

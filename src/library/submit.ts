@@ -8,8 +8,9 @@ import { keysOf, manifestOf, readManifest, writeManifest } from "../results/mani
 import { deliverText } from "../results/own-files.ts";
 import { checkRoom } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
-import { expectedSeconds } from "../run/cost.ts";
-import { deal, MOST_SHARDS } from "../run/shards.ts";
+import { expectedSeconds, guessedEffort } from "../run/cost.ts";
+import { type Repeats, repeatsOf } from "../run/repeats.ts";
+import { deal, MOST_SHARDS, wholeStudy } from "../run/shards.ts";
 import {
   type Batch,
   indexList,
@@ -21,9 +22,9 @@ import {
   USUAL_ARRAY_SIZE,
 } from "../run/slurm.ts";
 import { isUnfinished } from "../run/tasks.ts";
-import { sizeOfStudy } from "../study/size.ts";
-import type { Overrides } from "../study/study.ts";
-import { defaultFolder, load, type StudySource } from "./source.ts";
+import { sizeOf, sumOf } from "../study/size.ts";
+import { completed, type Overrides } from "../study/study.ts";
+import { defaultFolder, outline, type StudySource } from "./source.ts";
 
 export interface SubmitOptions extends Overrides {
   out?: string;
@@ -51,6 +52,8 @@ export interface Submission {
   /** Shards, counting from 1, that have just been submitted, and those that were waiting or running already. */
   submitted: number[];
   queued: number[];
+  /** Stored work that the shards will compute again. */
+  repeats?: Repeats;
   /** The arrays, and last the job that assembles the tables. None where nothing is missing. */
   jobs: (Batch & { id?: string })[];
 }
@@ -77,15 +80,17 @@ export async function submitStudy(source: StudySource, options: SubmitOptions): 
     options[key] ? [`--${key}=${options[key]}`] : [],
   );
   const passed = [...named, ...more];
-  const { study, text, file } = load(source, options);
+  const { study: outlined, text, file } = outline(source, options);
+  const study = completed(outlined);
   const folder = resolve(options.out ?? defaultFolder(study));
   const earlier = readManifest(folder);
   const usual = passed.some((option) => /^(-G|--gpus|--gres=gpu)/.test(option)) ? "gpu" : (earlier?.engine ?? "cpu");
   const engine = options.engine && options.engine !== "auto" ? options.engine : usual;
   const manifest = manifestOf(study, engine);
   await checkRoom(folder, tablesOf(manifest), study.inputs);
-  const wanted =
-    expectedSeconds(sizeOfStudy(study), engine, cpus) / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
+  const whole = sumOf(study.scenarios.map(sizeOf));
+  const seconds = expectedSeconds(whole, guessedEffort(whole, engine), engine === "cpu" ? cpus : 1);
+  const wanted = seconds / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
   const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
 
   const isOffline = dryRun && !reachesCluster();
@@ -106,6 +111,7 @@ export async function submitStudy(source: StudySource, options: SubmitOptions): 
     shards,
     submitted,
     queued: unfinished.filter((shard) => onTheirWay.has(shard)),
+    repeats: repeatsOf(wholeStudy(manifest), manifest, store, earlier),
     jobs: [],
   };
   if (submitted.length === 0) return submission;

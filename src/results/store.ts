@@ -34,7 +34,7 @@ export class Store {
 
   /** Only pieces with one of the `keys` are checked and listed. */
   constructor(
-    folder: string,
+    readonly folder: string,
     private readonly keys: Set<string>,
   ) {
     this.directory = join(folder, "store", "chunks");

@@ -5,10 +5,15 @@ import { keysOf, manifestOf, readManifest, writeManifest } from "../results/mani
 import { checkRoom, publish } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import type { Study } from "../study/study.ts";
+import { orAbandoned } from "./abandon.ts";
 import { Computation, type Failure } from "./compute.ts";
 import { Meter, type Progress } from "./progress.ts";
+import { type Repeats, repeatsOf } from "./repeats.ts";
 import { deal, type Shard, wholeStudy } from "./shards.ts";
 import { isUnfinished } from "./tasks.ts";
+
+/** How long a stopped run waits for the dispatches under way. */
+const GRACE_MS = 600;
 
 /** An engine that is opened only if there is work for it. */
 export interface EngineSource {
@@ -22,6 +27,8 @@ export interface Start {
   folder: string;
   engine: EngineName;
   device: string;
+  /** Stored work that it is about to compute again. */
+  repeats?: Repeats;
 }
 
 export interface Controls {
@@ -71,11 +78,12 @@ export async function runStudy(study: Study, source: EngineSource, out: string, 
   let failure: unknown;
   if (engine) {
     const scenarios = study.scenarios.length;
-    onStart?.({ name: study.name, scenarios, folder: out, engine: engine.name, device: engine.device });
+    const repeats = repeatsOf(wanted, manifest, store, earlier);
+    onStart?.({ name: study.name, scenarios, folder: out, engine: engine.name, device: engine.device, repeats });
     const checkpoints = new Checkpoints(store, engine.device, interval);
     const meter = new Meter(parts, store, scenarios, onProgress);
     const computation = new Computation({ study, engine, store, checkpoints, meter, signal, onFailure });
-    await computation.run(wanted).catch((error) => {
+    await orAbandoned(computation.run(wanted), signal, GRACE_MS).catch((error) => {
       failure = error;
     });
     checkpoints.write();

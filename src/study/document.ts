@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
-import { InputError, type SettingError } from "../errors.ts";
+import { InputError, SettingError } from "../errors.ts";
 
 const MOST_ALIASES = 1000;
 
@@ -41,10 +41,15 @@ export class StudyDocument {
     }
   }
 
-  /** The error's message, with its file, line and column, and the line itself. */
-  explain(error: SettingError): string {
-    const offset = this.offsetOf(error);
-    return `${this.position(offset)}: ${error.message}\n${this.excerpt(offset)}`;
+  /** Gives any mistake that `action` finds in a setting its file, line and column, and the line itself. */
+  explaining<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      if (!(error instanceof SettingError)) throw error;
+      const offset = this.offsetOf(error);
+      throw new InputError(`${this.position(offset)}: ${error.message}\n${this.excerpt(offset)}`);
+    }
   }
 
   /** Where the setting is or, if it is absent, the key that should have held it. */

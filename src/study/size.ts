@@ -2,7 +2,7 @@
 
 import { counted, SettingError } from "../errors.ts";
 import { columnsOf, type MethodPlan } from "../methods/family.ts";
-import type { Scenario, Study } from "./study.ts";
+import type { Scenario } from "./study.ts";
 import type { Sweep } from "./sweep.ts";
 
 const MOST_FITS = 1e9;
@@ -12,19 +12,36 @@ const SUMMARY_BYTES = 250;
 /** What the store and the manifest spend on one method in one scenario, besides its numbers. */
 const STORED_BYTES = 900;
 
-export const fitsOf = ({ replicates, plan }: Scenario): number => replicates * plan.methods.length;
+export interface Size {
+  work: number;
+  /** Counted once in each scenario. */
+  methods: number;
+  replicates: number;
+  fits: number;
+  bytes: number;
+}
 
-export function sizeOfStudy({ scenarios }: Study): { work: number; scenarios: number; fits: number } {
-  const works = scenarios.flatMap(({ replicates, plan }) => plan.methods.map(({ work }) => replicates * work));
+const fitsOf = ({ replicates, plan }: Scenario): number => replicates * plan.methods.length;
+
+export function sizeOf(scenario: Scenario): Size {
+  const { replicates, plan } = scenario;
+  const work = replicates * plan.methods.reduce((sum, method) => sum + method.work, 0);
+  return { work, replicates, methods: plan.methods.length, fits: fitsOf(scenario), bytes: bytesOf(scenario) };
+}
+
+export function sumOf(sizes: Size[]): Size {
+  const total = (key: keyof Size): number => sizes.reduce((sum, size) => sum + size[key], 0);
   return {
-    work: works.reduce((sum, work) => sum + work),
-    scenarios: scenarios.length,
-    fits: scenarios.reduce((sum, scenario) => sum + fitsOf(scenario), 0),
+    work: total("work"),
+    methods: total("methods"),
+    replicates: total("replicates"),
+    fits: total("fits"),
+    bytes: total("bytes"),
   };
 }
 
 /** Every number is on disk twice: in the store and in a table. */
-export function bytesOf({ replicates, plan, levels }: Scenario): number {
+function bytesOf({ replicates, plan, levels }: Scenario): number {
   const keys = 16 + 8 * levels.length;
   const width = new Set(plan.methods.flatMap(columnsOf)).size;
   const bytesFor = (method: MethodPlan): number =>

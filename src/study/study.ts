@@ -43,6 +43,16 @@ export interface Study {
   inputs: string[];
 }
 
+/** A study whose scenarios are checked and planned only when they are asked for. */
+export interface Outline extends Omit<Study, "scenarios" | "inputs"> {
+  /** Counts from 0. */
+  scenarioAt(index: number): Scenario;
+  eachScenario(): Generator<Scenario>;
+  /** What its scenarios have read so far. */
+  tables(): DataTable[];
+  inputs(): string[];
+}
+
 export interface Overrides {
   /** Replicates of each scenario, in place of the study's number. */
   replicates?: number;
@@ -55,17 +65,22 @@ export interface Overrides {
 export const readStudyText = (file: string): string => readText(file, LARGEST_STUDY_MIB);
 
 /** `file` names the text in messages, and is what its paths are relative to. */
-export function parseStudy(source: string, file: string, overrides: Overrides = {}): Study {
-  // Text copied from a web page has no-break spaces, which look like the spaces that YAML needs.
-  const document = new StudyDocument(file, unfenced(source.replace(/\r\n?/g, "\n")).replaceAll("\u00a0", " "));
-  try {
-    return studyOf(document.settings, file, overrides);
-  } catch (error) {
-    throw error instanceof SettingError ? new InputError(document.explain(error)) : error;
-  }
+export const parseStudy = (source: string, file: string, overrides: Overrides = {}): Study =>
+  completed(outlineStudy(source, file, overrides));
+
+export function completed(outline: Outline, scenarios = [...outline.eachScenario()]): Study {
+  const { name, settings, axes, until, tests } = outline;
+  return { name, settings, axes, until, tests, scenarios, inputs: outline.inputs() };
 }
 
-function studyOf(written: Record<string, unknown>, file: string, overrides: Overrides): Study {
+export function outlineStudy(source: string, file: string, overrides: Overrides): Outline {
+  // Text copied from a web page has no-break spaces, which look like the spaces that YAML needs.
+  const document = new StudyDocument(file, unfenced(source.replace(/\r\n?/g, "\n")).replaceAll("\u00a0", " "));
+  return document.explaining(() => outlineOf(document, overrides));
+}
+
+function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
+  const { settings: written, file } = document;
   const family = familyOf(written);
   const schema = z.strictObject({ ...COMMON, ...family.shape });
   const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true });
@@ -82,7 +97,6 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
   }
   const tables = new Map<string, DataTable>();
   const digests = new Map<string, string>();
-  const limit = new SizeLimit(sweep);
 
   const locate = (named: string): string => (isAbsolute(named) ? named : join(overrides.base ?? dirname(file), named));
   const tableOf = (data: string, sheet?: string | number): DataTable => {
@@ -90,7 +104,7 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     if (!tables.has(key)) tables.set(key, readData(data, sheet, overrides.data === undefined));
     return tables.get(key) as DataTable;
   };
-  const scenarioAt = (index: number): Scenario => {
+  const planAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
       design?: object;
       data?: { file?: string; sheet?: string | number; resample?: string };
@@ -119,26 +133,33 @@ function studyOf(written: Record<string, unknown>, file: string, overrides: Over
     );
     return { number: index + 1, levels: sweep.scenarios[index], replicates, plan, identities };
   };
-  const scenarios = sweep.scenarios.map((_, index) => {
-    let scenario: Scenario;
-    try {
-      scenario = scenarioAt(index);
-    } catch (error) {
-      throw error instanceof SettingError ? sweep.blame(error, index) : error;
-    }
-    limit.add(scenario);
-    return scenario;
-  });
+  const scenarioAt = (index: number): Scenario =>
+    document.explaining(() => {
+      try {
+        return planAt(index);
+      } catch (error) {
+        throw error instanceof SettingError ? sweep.blame(error, index) : error;
+      }
+    });
   const { replicates = written.replicates, data } = overrides;
   const settings = { ...written, replicates, ...(data && { data: { ...(written.data as object), file: data } }) };
   return {
     name,
     settings,
     axes: sweep.axes.map(({ key, values }) => ({ key, values })),
-    scenarios,
     until: until && { ...until, test: tests[until.term] },
     tests,
-    inputs: [...[...tables.values()].map(({ file }) => file), ...digests.keys()],
+    scenarioAt,
+    *eachScenario() {
+      const limit = new SizeLimit(sweep);
+      for (const index of sweep.scenarios.keys()) {
+        const scenario = scenarioAt(index);
+        document.explaining(() => limit.add(scenario));
+        yield scenario;
+      }
+    },
+    tables: () => [...tables.values()],
+    inputs: () => [...[...tables.values()].map((table) => table.file), ...digests.keys()],
   };
 }
 

@@ -214,7 +214,9 @@ test("failures are told as they happen, and counted by reason", async () => {
   expect(where(outcomes, { status })).toMatchObject([
     { scenario: 2, n: failed.length, planned: 12, note: failed[0].note },
   ]);
-  expect(failures).toEqual([{ scenario: 2, method: "walk", reason: status, note: failed[0].note }]);
+  expect(where(failures, { reason: status })).toEqual([
+    { scenario: 2, method: "walk", reason: status, note: failed[0].note },
+  ]);
 });
 
 test("a start that real data refuse fails its own scenario alone", async () => {

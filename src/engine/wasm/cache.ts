@@ -12,10 +12,15 @@ import type { Binary } from "./compile.ts";
 const MOST_FILES = 1000;
 const KERNEL_FILE = /^[\da-f]{32}\.kernel/;
 
+export function cacheDirectory(): string | undefined {
+  const directory = process.env.RANEF_CACHE || envPaths("ranef", { suffix: "" }).cache;
+  return directory === "off" ? undefined : directory;
+}
+
 /** Looks a kernel up by its source and the compiler's version, or else compiles it and keeps it. */
 export async function cached({ files }: Shader, entry: string, compile: () => Promise<Binary>): Promise<Binary> {
-  const directory = process.env.RANEF_CACHE || envPaths("ranef", { suffix: "" }).cache;
-  if (directory === "off") return compile();
+  const directory = cacheDirectory();
+  if (!directory) return compile();
   const file = join(directory, `${digest(JSON.stringify([kernelVersion(), entry, files]))}.kernel`);
   const found = attempt(() => read(file));
   if (found) return found;

@@ -5,13 +5,15 @@ import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
 import { compilingOnce, type Shader } from "../shader.ts";
 import { allottedThreads } from "../threads.ts";
 import { cached } from "./cache.ts";
-import type { Binary } from "./compile.ts";
+import type { Binary, Source } from "./compile.ts";
 import { type Allocation, Heap } from "./heap.ts";
 import { LANES, SPARE_BYTES } from "./ir.ts";
 import type { Task } from "./worker.ts";
 
 /** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
 const SHARES_PER_THREAD = 64;
+
+const { resolve } = createRequire(import.meta.url);
 
 type Compiled = Binary & { module: WebAssembly.Module };
 
@@ -25,13 +27,16 @@ export class WasmEngine implements Engine {
   readonly laneSpeed = 4e9;
   private readonly heap = new Heap();
   private readonly pool: Piscina<Task, void>;
-  private kernels = 0;
+  /** Compiling can take a minute, during which the main thread must still hear a signal. */
+  private compiler?: Piscina<Source, Binary>;
+  /** How many kernels it has loaded. */
+  kernels = 0;
 
   constructor(readonly concurrency = allottedThreads()) {
     this.device = `WebAssembly SIMD, ${concurrency} thread${concurrency === 1 ? "" : "s"}`;
     this.batchBytes = Math.min(concurrency * 2 ** 24, 2 ** 29);
     this.pool = new Piscina({
-      filename: createRequire(import.meta.url).resolve("#worker"),
+      filename: resolve("#worker"),
       workerData: { memory: this.heap.memory },
       minThreads: concurrency,
       maxThreads: concurrency,
@@ -40,7 +45,7 @@ export class WasmEngine implements Engine {
   }
 
   readonly compile = compilingOnce(async (shader, entry): Promise<Kernel> => {
-    const compiled = await compile(shader, entry);
+    const compiled = await this.load(shader, entry);
     const id = this.kernels++;
     return { bindings: compiled.bindings, dispatch: (grid, buffers) => this.dispatch(id, compiled, grid, buffers) };
   });
@@ -61,8 +66,29 @@ export class WasmEngine implements Engine {
     this.heap.free(buffer as Allocation);
   }
 
-  close(): Promise<void> {
-    return this.pool.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.pool.destroy(), this.compiler?.destroy()]);
+  }
+
+  private async load(shader: Shader, entry: string): Promise<Compiled> {
+    // Node 24 does not count compiling WebAssembly as pending work, and would exit during it.
+    const pending = setInterval(() => {}, 1000);
+    try {
+      const binary = await cached(shader, entry, () => {
+        this.compiler ??= new Piscina({
+          filename: resolve("#compiler"),
+          // A larger nursery costs 30 MB, and saves no time.
+          resourceLimits: { maxYoungGenerationSizeMb: 4 },
+          minThreads: 1,
+          maxThreads: 1,
+          recordTiming: false,
+        });
+        return this.compiler.run({ files: shader.files, entry });
+      });
+      return { ...binary, module: await optimised(binary.code) };
+    } finally {
+      clearInterval(pending);
+    }
   }
 
   private async dispatch(id: number, { module, scratchBytes }: Compiled, grid: Grid, buffers: DeviceBuffer[]) {
@@ -80,17 +106,6 @@ export class WasmEngine implements Engine {
     const task = { id, module, grid, bindings: table.address, next, share };
     await Promise.all(scratches.map(({ address }) => this.pool.run({ ...task, scratch: address + SPARE_BYTES })));
     for (const allocation of [table, ...scratches]) this.heap.free(allocation);
-  }
-}
-
-async function compile(shader: Shader, entry: string): Promise<Compiled> {
-  // Node 24 does not count compiling WebAssembly, ours or wabt's own, as pending work, and would exit during it.
-  const pending = setInterval(() => {}, 1000);
-  try {
-    const binary = await cached(shader, entry, async () => (await import("./compile.ts")).compileToWasm(shader, entry));
-    return { ...binary, module: await optimised(binary.code) };
-  } finally {
-    clearInterval(pending);
   }
 }
 

@@ -72,9 +72,16 @@ test.each([
   [withColumn("DVID", 0, 1, 0, 2), /observations have both 1 and 2/],
   [withColumn("MDV", 0), /both a dose and an observation/],
   [withColumn("CENS", 0, 2), /CENS may be 0, 1, -1. 2 is not supported/],
-  [withColumn("CENS,LIMIT", "0,.", "1,0", "0,.", "0,."), /column "LIMIT": ranef does not support this column/],
-  [withColumn("ADM", 2), /If it counts the states, say cmt: ADM/],
-  [withColumn("DATE", "1/2/2020"), /column "DATE": ranef does not support/],
+  [withColumn("CENS,LIMIT", "0,.", "1,1", "0,.", "0,."), /column "LIMIT": ranef does not support this column/],
+  [withColumn("ADM", 3), /there is no state 3.* routes: \{ 3: depot \}/],
+  [withColumn("L2", 1), /column "L2": ranef does not support/],
+  [withColumn("DATE", "1/2/2020"), /line 3, column "DATE": the date is missing/],
+  [withColumn("DATE", "1/2/20", "1/2/20", "1/3/20", "1/3/20"), /not clear whether these dates add to TIME/],
+  [withColumn("DATE", "1/2/20", "2/30/20", "1/3/20", "1/3/20"), /line 3, column "DATE": "2\/30\/20" is not a date/],
+  [fileOf("ID,TIME,AMT,DV", "#,1/2/2020 8:00,10,.", "#,1/3/2020 8:00,.,7"), /may have the day or the month first/],
+  [fileOf("ID,TIME,AMT,DV", "#,20:00,10,.", "#,8:00,.,7"), /line 3, column "TIME": .*back in time. Give the dates/],
+  [fileOf("ID,TIME,AMT,DV", "#,8:00,10,.", "#,9:75,.,7"), /"9:75" is not a clock time/],
+  [fileOf(...CLEAN, "#,10,.,BLQ,0"), /line 6, column "DV": a censored row needs its limit/],
   [fileOf(...CLEAN, "#,10,.,.,5"), /EVID may be 0, 1, 2, 3, 4. 5 is not supported/],
   [fileOf(...CLEAN, "#,10,5,1,0"), /this row has an amount, but its EVID is 0/],
   [fileOf(...CLEAN, "#,10,.,.,1"), /a dose needs an amount/],
@@ -113,6 +120,42 @@ test.each([
   [{ responses: { a: { predict: "central", error: MODEL.error } } }, /With responses, each has its own predict/],
 ])("the model %j is refused", (model, message) => {
   expect(() => studyOf(studyWith(fileOf(...CLEAN), {}, model))).toThrow(message);
+});
+
+const planOf = (...args) => studyOf(studyWith(...args)).scenarios[0].plan;
+const DIRECT = { odes: undefined, predict: "4 * exp(-k * TIME)" };
+
+test.each([
+  [{ filter: "STUDY == 3" }, /study.yaml:\d+:11: .* has no column "STUDY"/],
+  [{ filter: 'DV == "blq"' }, /No row has "blq" in DV/],
+  [{ filter: "TIME > 99" }, /No row of .* meets this/],
+  [{ routes: { 1: "gut" } }, /There is no state "gut"/],
+])("the data settings %j are refused", (data, message) => {
+  expect(() => planOf(fileOf(...CLEAN), data)).toThrow(message);
+});
+
+test.each([
+  [
+    "controls named after their cases",
+    ["#,1,3", "#,2,2", "C#,1,3", "C#,2,2"],
+    6,
+    /C1 and others like it are read as subjects/,
+  ],
+  ["a whole subject commented out", ["#,1,3", "#,2,2", "C9#,1,3"], 3, /3 rows marked as a comment/],
+  ["identifiers that come back", ["#,1,3", "#,2,2", "9,#,2", "#,1,3"], 4, /Identifier 1 is read as one subject/],
+  ["clock times", ["#,8:00,3", "#,9:30 PM,2"], 3, /TIME is read as hours/],
+])("without ODEs, a file with %s is remarked on", (_, rows, subjects, note) => {
+  const { description, notes } = planOf(fileOf("ID,TIME,DV", ...rows), {}, DIRECT);
+  expect([description, notes]).toEqual([expect.stringMatching(`^${subjects} subjects`), [expect.stringMatching(note)]]);
+});
+
+test("columns that say more than the model reads are remarked on", () => {
+  const file = fileOf("ID,TIME,DV,DVID,BLQ", "#,1,3,1,0", "#,2,2,2,1");
+  expect(planOf(file, {}, DIRECT).notes).toEqual([
+    expect.stringMatching(/cens: BLQ/),
+    expect.stringMatching(/DVID 1 and 2 are fitted as one/),
+  ]);
+  expect(planOf(file, { cens: "BLQ" }, { ...DIRECT, predict: "k * DVID" }).notes).toEqual([]);
 });
 
 test("without ODEs, rows that MDV or EVID marks are left out and reported", () => {
@@ -157,10 +200,13 @@ test("a timeline is in order of time, starts with a reset, and has every observa
 });
 
 test("any cells in NONMEM's columns are a study or an input error", () => {
-  const row = fc.array(fc.constantFrom(".", ".", ".", "0", "0", "0", "1", "1", "2", "-1", "4", "0.5", "x"), {
-    minLength: 10,
-    maxLength: 10,
-  });
+  const row = fc.array(
+    fc.constantFrom(".", ".", ".", "0", "0", "0", "1", "1", "2", "-1", "4", "0.5", "x", "<1", "8:00"),
+    {
+      minLength: 10,
+      maxLength: 10,
+    },
+  );
   const outcomes = fc.sample(row, { seed: 1, numRuns: 400 }).map((cells) => {
     const lines = [...CLEAN.slice(1).map((line) => `${line},.,.,.,.,.,.`), `#,${cells}`];
     try {

@@ -1,8 +1,10 @@
-import { type DataTable, isMissing, parseNumber } from "../../data/table.ts";
+import { type DataTable, isMissing } from "../../data/table.ts";
 import { SettingError } from "../../errors.ts";
+import { labelsAmong } from "./column-labels.ts";
 import { type Subject, subjectsIn } from "./data-subjects.ts";
-import { byCodePoint, type Column, columnsAt, type Frame, type Group, type Outline } from "./frame.ts";
+import { type Column, columnsAt, type Frame, type Group, type Outline } from "./frame.ts";
 import { RecordColumns } from "./record-columns.ts";
+import { timesIn } from "./record-times.ts";
 import { hasLimits } from "./responses.ts";
 import type { DataSettings } from "./schema.ts";
 import { type Dosing, dosingOf, type Entry, fieldsOf } from "./timeline.ts";
@@ -13,7 +15,7 @@ const frames = new WeakMap<DataTable, Map<string, DataFrame>>();
 export function dataFrame(table: DataTable, settings: DataSettings, outline: Outline): Frame {
   const { states, rules, responses } = outline;
   const key = JSON.stringify([
-    { ...settings, resample: 0 },
+    { ...settings, resample: settings.resample === "simulate" },
     states,
     rules,
     responses.map(({ name, dvid, lloq, uloq }) => [name, dvid, lloq, uloq]),
@@ -24,11 +26,21 @@ export function dataFrame(table: DataTable, settings: DataSettings, outline: Out
   return frame;
 }
 
-/** The column that a key of `data` names or, if it is absent, one of the usual names. */
-function columnFor(table: DataTable, settings: DataSettings, key: "subject" | "response", usual: string[]): number {
+/** The column that a key of `data` names or, if it is absent, one of the usual names. A design needs no responses. */
+function columnFor(
+  table: DataTable,
+  settings: DataSettings,
+  key: "subject" | "response",
+  usual: string[],
+): number | undefined {
   const name = settings[key] ?? usual.find((each) => table.findColumn(each) !== undefined);
+  if (key === "response" && settings.resample === "simulate") return name === undefined ? name : table.findColumn(name);
   if (name !== undefined) return table.column(name, ["data", key]);
-  throw new SettingError(["data"], `Name the columns of ${table.file}, as in data: { subject: id, response: y }.`);
+  const design = key === "response" ? " To simulate responses on a file that has none, say resample: simulate." : "";
+  throw new SettingError(
+    ["data"],
+    `Name the columns of ${table.file}, as in data: { subject: id, response: y }.${design}`,
+  );
 }
 
 class DataFrame implements Frame {
@@ -36,30 +48,33 @@ class DataFrame implements Frame {
   readonly columns = new Map<string, Column>();
   readonly fields: Frame["fields"];
   readonly names: string[];
-  readonly notes: string[];
   readonly timeName?: string;
   readonly entries?: Entry[];
   readonly dosing?: Dosing;
   readonly isCensored: boolean;
   private readonly subjects: Subject[];
-  private readonly response: number;
+  private readonly records: RecordColumns;
+  private readonly factors: number[];
+  private readonly remarks: string[];
 
   constructor(
     private readonly table: DataTable,
     settings: DataSettings,
     readonly outline: Outline,
   ) {
-    const ids = columnFor(table, settings, "subject", ["id"]);
-    this.response = columnFor(table, settings, "response", ["dv", "y"]);
-    if (ids === this.response)
+    const ids = columnFor(table, settings, "subject", ["id", "cid", "@id"]) as number;
+    const response = columnFor(table, settings, "response", ["dv", "y"]);
+    if (ids === response)
       throw new SettingError(["data", "response"], "The subject and the response are the same column.");
-    const records = new RecordColumns(table, settings, outline, this.response);
-    const { subjects, y, notes } = subjectsIn(table, ids, records, outline);
+    const records = new RecordColumns(table, settings, outline, response);
+    this.records = records;
+    this.factors = (settings.categorical ?? []).map((name, i) => table.column(name, ["data", "categorical", i]));
+    const { subjects, y, censoring: sides, notes } = subjectsIn(records, ids);
     this.subjects = subjects;
     this.groups = subjects.map(({ rows }) => ({ subjects: 1, rows: rows.length }));
     this.names = table.header.filter(Boolean);
-    this.notes = [...table.notes, ...notes];
-    this.timeName = table.header[records.at.time as number];
+    this.remarks = notes;
+    this.timeName = records.hasOdes || settings.time ? table.header[records.at.time as number] : undefined;
 
     const timelines = outline.states.length > 0 ? subjects.map(({ timeline }) => timeline as Entry[]) : undefined;
     this.entries = timelines?.flat();
@@ -69,15 +84,20 @@ class DataFrame implements Frame {
       timelines ? fieldsOf(timelines) : {};
     const ofObservations = (value: (row: number) => number): Float64Array =>
       rows.map((row, i) => (kind?.[i] === 0 ? 0 : value(row)));
-    const censoring = records.at.cens === undefined ? undefined : ofObservations((row) => records.censoring(row));
+    const censoring = sides.some(Boolean) ? ofObservations((row) => sides[row]) : undefined;
     this.isCensored = hasLimits(outline.responses) || Boolean(censoring?.some(Boolean));
     this.fields = { ...timed, kind, y: ofObservations((row) => y[row]), censoring };
+  }
+
+  /** Some depend on the columns that the models have asked for. */
+  get notes(): string[] {
+    return [...this.table.notes, ...this.remarks, ...this.routes(), ...this.pooledResponses()];
   }
 
   column(name: string, use: "formula" | "covariate"): Column | undefined {
     const index = this.table.findColumn(name);
     if (index === undefined) return undefined;
-    if (index === this.response)
+    if (index === this.records.response)
       throw new SettingError(["data", "response"], `The model uses ${name}, which is its own response.`);
     const column = this.columns.get(name) ?? this.read(index, use);
     this.columns.set(name, column);
@@ -101,26 +121,48 @@ class DataFrame implements Frame {
     return values;
   }
 
-  /** One word among numbers is a mistake, which `number` reports, and does not make a column categorical. */
-  private labelsOf(index: number): string[] | undefined {
-    const labels = new Set<string>();
-    for (const { all } of this.subjects) {
-      for (const row of all) {
-        const cell = this.table.text(row, index);
-        if (labels.has(cell) || isMissing(cell)) continue;
-        if (!Number.isNaN(parseNumber(cell))) return undefined;
-        labels.add(cell);
-      }
-    }
-    return [...labels].sort(byCodePoint);
+  private routes(): string[] {
+    const { records, table, outline } = this;
+    if (records.assumedRoutes.size === 0) return [];
+    const list = [...records.assumedRoutes]
+      .sort((a, b) => a - b)
+      .map((cmt) => `${cmt} enter ${outline.states[cmt - 1]}`);
+    return [`Doses with ${table.header[records.at.adm as number]} ${list.join(", and ")}. data.routes changes that.`];
+  }
+
+  /** Without ODEs a formula may tell two responses apart itself. */
+  private pooledResponses(): string[] {
+    const { records, table } = this;
+    const { dvid } = records.at;
+    if (dvid === undefined || records.hasOdes || this.outline.responses.length > 1) return [];
+    if ([...this.columns.keys()].some((name) => table.findColumn(name) === dvid)) return [];
+    const codes = new Set(this.subjects.flatMap(({ rows }) => rows.map((row) => table.text(row, dvid))));
+    const [first, second] = [...codes].filter((code) => !isMissing(code)).sort();
+    const remedy = "To fit one of them, use data.filter.";
+    return second === undefined
+      ? []
+      : [`Rows with ${table.header[dvid]} ${first} and ${second} are fitted as one response. ${remedy}`];
+  }
+
+  private *cellsOf(index: number): Generator<string> {
+    for (const { all } of this.subjects) for (const row of all) yield this.table.text(row, index);
   }
 
   private read(index: number, use: "formula" | "covariate"): Column {
-    const { table } = this;
-    const labels = this.labelsOf(index);
+    const { table, records } = this;
+    const isNamedFactor = this.factors.includes(index);
+    const isTime = index === records.at.time && use === "formula" && !isNamedFactor;
+    const times = isTime
+      ? timesIn(
+          records,
+          this.subjects.map(({ all }) => all),
+        )
+      : undefined;
+    this.remarks.push(...(times?.notes ?? []).filter((note) => !this.remarks.includes(note)));
+    const labels = times ? undefined : labelsAmong(this.cellsOf(index), isNamedFactor || table.isFactor(index));
     const codes = new Map(labels?.map((label, code) => [label, code]));
     const valueAt = (row: number): number =>
-      labels ? (codes.get(table.text(row, index)) ?? Number.NaN) : table.number(row, index);
+      times?.hours[row] ?? (labels ? (codes.get(table.text(row, index)) ?? Number.NaN) : table.number(row, index));
     const rowValues = this.byRow(valueAt);
     let [first, varies] = [0, false];
     const values = this.subjects.map(({ id, rows, all, timeline }) => {

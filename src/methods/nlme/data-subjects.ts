@@ -3,10 +3,16 @@
 import { type DataTable, parseNumber } from "../../data/table.ts";
 import { counted, InputError } from "../../errors.ts";
 import { MOST_SUBJECTS } from "../schema.ts";
-import { byCodePoint, type Outline } from "./frame.ts";
+import { byCodePoint } from "./frame.ts";
+import { type KeptRows, keptRows } from "./kept-rows.ts";
+import { type Observations, observationsIn } from "./observations.ts";
 import type { RecordColumns } from "./record-columns.ts";
+import { timesIn } from "./record-times.ts";
 import { MOST_ROWS_PER_SUBJECT } from "./schema.ts";
 import { type Entry, timelineOf } from "./timeline.ts";
+
+const COMES_BACK =
+  "comes back after other subjects, and its time starts again. To take it for a new subject, as NONMEM does, say split_ids: true under data.";
 
 export interface Subject {
   id: string;
@@ -17,80 +23,93 @@ export interface Subject {
   timeline?: Entry[];
 }
 
-export interface Subjects {
+export interface Subjects extends Observations {
   subjects: Subject[];
-  /** By row of the table: its response, or NaN where it is no observation. */
-  y: Float64Array;
-  notes: string[];
 }
 
-export function subjectsIn(table: DataTable, ids: number, records: RecordColumns, outline: Outline): Subjects {
-  const y = new Float64Array(table.rows).fill(Number.NaN);
-  const left = { comments: 0, flagged: 0, missing: 0 };
+export function subjectsIn(records: RecordColumns, ids: number): Subjects {
+  const { table, outline } = records;
+  const kept = keptRows(records, ids);
+  const listed = [...kept.subjects.values()];
+  const observations = observationsIn(records, listed);
+  const { y } = observations;
+  const times = records.hasOdes ? timesIn(records, listed) : undefined;
+  const timeAt = (row: number): number => times?.hours[row] ?? table.number(row, records.at.time as number);
   const tooLong = (id: string, row: number): never =>
     table.fail(row, ids, `subject ${id} has over ${counted(MOST_ROWS_PER_SUBJECT, "row")}.`);
   const empty: string[] = [];
-  const subjects = [...table.groupBy(ids)].flatMap(([id, listed]): Subject[] => {
-    const all = listed.filter((row) => !records.isComment(row));
-    left.comments += listed.length - all.length;
-    const entries = outline.states.length > 0 ? all.map((row) => records.entry(row)) : undefined;
-    for (let j = 0; j < all.length; j++) {
-      if (entries?.[j].dose || entries?.[j].resets) continue;
-      const isFlagged = records.isFlagged(all[j]);
-      if (!isFlagged) y[all[j]] = records.value(all[j]);
-      if (Number.isNaN(y[all[j]])) left[isFlagged ? "flagged" : "missing"]++;
-    }
+  const subjects = [...kept.subjects].flatMap(([id, all]): Subject[] => {
+    const entries = records.hasOdes
+      ? all.map((row) => records.entry(row, timeAt(row), !Number.isNaN(y[row])))
+      : undefined;
     const observed = all.filter((row) => !Number.isNaN(y[row]));
     if (observed.length === 0) empty.push(id);
     if (observed.length === 0) return [];
     if (observed.length > MOST_ROWS_PER_SUBJECT) tooLong(id, all[0]);
     if (!entries) return [{ id, all, rows: observed }];
-    checkOrder(table, id, entries, records);
+    const isClocked = times?.hasDates === false;
+    const fall = fallAmong(entries, isClocked || table.findColumn("occ") !== undefined);
+    if (fall && kept.returns.has(fall.row)) table.fail(fall.row, ids, `identifier ${id} ${COMES_BACK}`);
+    if (fall) {
+      const remedy = isClocked
+        ? "Give the dates in a column DATE, or count the hours on past 24:00."
+        : "Put its rows in order, and start each occasion with EVID 3 or 4.";
+      table.fail(fall.row, records.at.time, `subject ${id} goes back in time. ${remedy}`);
+    }
     const timeline = timelineOf(entries, outline.rules) ?? tooLong(id, all[0]);
     return [{ id, all, timeline, rows: timeline.map(({ row }) => row) }];
   });
-  if (subjects.length === 0) throw new InputError(`${table.file} has no observed response.`);
   if (subjects.length === 1)
     table.fail(subjects[0].all[0], ids, `${subjects[0].id} is the only subject, and random effects need two or more.`);
   if (subjects.length > MOST_SUBJECTS)
     throw new InputError(`${table.file} has over ${counted(MOST_SUBJECTS, "subject")}.`);
 
   const undosed = subjects.filter(({ timeline }) => !timeline?.some(({ dose }) => dose)).map(({ id }) => id);
+  const reused = subjects.find(
+    (each) => records.settings.split_ids === undefined && seemsReused(each, kept, records, y),
+  );
   const notes = [
-    left.missing > 0 && `Left out ${counted(left.missing, "row")} with no ${table.header[records.response]}.`,
-    left.flagged > 0 &&
-      `Left out of the likelihood: ${counted(left.flagged, "row")} that MDV or EVID marks as no observation.`,
-    left.comments > 0 && `Left out ${counted(left.comments, "row")} marked C.`,
+    ...kept.notes,
+    ...observations.notes,
+    ...(times?.notes ?? []),
     empty.length > 0 && `Left out ${counted(empty.length, "subject")} with no response: ${firstFew(empty)}`,
     undosed.length > 0 &&
       undosed.length < subjects.length &&
       `There is no dose for ${counted(undosed.length, "subject")}, though the others have one: ${firstFew(undosed)}`,
+    reused !== undefined && `Identifier ${reused.id} is read as one subject, though it ${COMES_BACK}`,
   ];
-  return { subjects: canonicallyOrdered(subjects, table, y, ids), y, notes: notes.filter((note) => note !== false) };
+  return {
+    ...observations,
+    subjects: canonicallyOrdered(subjects, table, y, ids),
+    notes: notes.filter((note) => note !== false),
+  };
 }
 
 const firstFew = (ids: string[]): string => `${ids.slice(0, 10).join(", ")}${ids.length > 10 ? ", …" : "."}`;
 
 /** Rows are sorted by time, unless a fall in time could be a fresh start: among resets or occasions, or from dose to dose. */
-function checkOrder(table: DataTable, id: string, entries: Entry[], { at }: RecordColumns): void {
-  const fallIn = (some: Entry[]): Entry | undefined =>
-    some.find(({ time, resets }, j) => j > 0 && time < some[j - 1].time && !resets);
-  const hasStarts = entries.some(({ resets }) => resets) || table.findColumn("occ") !== undefined;
-  const lastDose = entries.findLastIndex(({ dose }) => dose);
-  const fall = fallIn(
-    hasStarts
-      ? entries
-      : entries.slice(
-          entries.findIndex(({ dose }) => dose),
-          lastDose + 1,
-        ),
+function fallAmong(entries: Entry[], hasOccasions: boolean): Entry | undefined {
+  const isDose = ({ dose }: Entry): boolean => dose !== undefined;
+  const hasStarts = hasOccasions || entries.some(({ resets }) => resets);
+  const ordered = hasStarts ? entries : entries.slice(entries.findIndex(isDose), entries.findLastIndex(isDose) + 1);
+  return ordered.find(({ time, resets }, j) => j > 0 && time < ordered[j - 1].time && !resets);
+}
+
+/** Whether its rows are two series of observations from one first time, which nothing else tells apart. */
+function seemsReused(
+  { all }: Subject,
+  { returns }: KeptRows,
+  { table, at, outline }: RecordColumns,
+  y: Float64Array,
+): boolean {
+  const back = all.findIndex((row) => returns.has(row));
+  if (back < 2 || at.time === undefined || outline.responses.length > 1) return false;
+  const isObserved = (rows: number[]): boolean => rows.some((row) => !Number.isNaN(y[row]));
+  return (
+    table.text(all[0], at.time) === table.text(all[back], at.time) &&
+    isObserved(all.slice(0, back)) &&
+    isObserved(all.slice(back))
   );
-  if (fall)
-    table.fail(
-      fall.row,
-      at.time,
-      `subject ${id} goes back in time. Put its rows in order, and start each occasion with EVID 3 or 4.`,
-    );
 }
 
 /** Orders rows and subjects by their content, so that neither the file's order nor its identifiers change a result. */

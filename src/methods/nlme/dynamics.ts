@@ -17,6 +17,9 @@ const DOSE_KEYS = { lag: 0, bioavailability: 1, duration: 0, rate: 0 };
 
 type Scope = Names & { graph: Graph; value: Node };
 
+/** A state may have a name that every object has, such as `constructor`. */
+const ownKeys = <T>(record?: Record<string, T>): Record<string, T> => Object.assign(Object.create(null), record);
+
 export class Dynamics {
   readonly states: string[];
   readonly rates: Node[];
@@ -73,7 +76,8 @@ export class Dynamics {
     pathOf: PathOf,
   ) {
     const { graph } = scope;
-    const { odes = {}, initial = {}, doses = {}, solver = "auto", tolerance = 1e-4, steps = 1000 } = settings;
+    const [initial, doses] = [ownKeys(settings.initial), ownKeys(settings.doses)];
+    const { odes = {}, solver = "auto", tolerance = 1e-4, steps = 1000 } = settings;
     [this.graph, this.states, this.tolerance, this.steps] = [graph, Object.keys(odes), tolerance, steps];
     const { states } = this;
     this.time = graph.input("time");
@@ -113,7 +117,7 @@ export class Dynamics {
       );
 
     const dosed = new Set([...dosing.targets.values()].flatMap((targets) => [...targets]));
-    this.checkDoses(settings, frame, dosing, dosed, pathOf);
+    this.checkDoses(doses, frame, dosing, dosed, pathOf);
     const idle = dosing.hasDoses ? [] : this.idleStates();
     if (idle.length > 0) {
       const remedy = "Give the design doses, or name the file's column of amounts as data.amt, or give initial values.";
@@ -222,7 +226,7 @@ export class Dynamics {
   }
 
   private checkDoses(
-    { doses = {} }: ModelSettings,
+    doses: NonNullable<ModelSettings["doses"]>,
     { outline }: Frame,
     { targets }: Dosing,
     dosed: Set<number>,

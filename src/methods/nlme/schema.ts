@@ -5,13 +5,27 @@ import { mcmcOptions, saemOptions } from "./method-options.ts";
 
 export const MOST_ROWS_PER_SUBJECT = 10_000;
 
+const renamed = <T>(record: Record<string, T>, from: string, to: string): Record<string, T> =>
+  Object.hasOwn(Object(record), from)
+    ? Object.fromEntries(Object.entries(record).map(([key, value]) => [key === from ? to : key, value]))
+    : record;
+
+/** Values by the name of a column or a level. A record of zod's would silently drop one that is named __proto__. */
+const byLabel = <T extends z.ZodType>(value: T) =>
+  z
+    .preprocess(
+      (record: Record<string, z.input<T>>) => renamed(record, "__proto__", "`__proto__`"),
+      z.record(z.string(), value),
+    )
+    .transform((record) => renamed(record, "`__proto__`", "__proto__"));
+
 const parameter = z.strictObject({
   value: number,
   lower: number.optional().describe("The least value that a fit may give it"),
   upper: number.optional().describe("The greatest value that a fit may give it"),
   sd: number.min(0).default(0),
   distribution: z.enum(["normal", "lognormal", "logitnormal", "probitnormal"]).default("normal"),
-  covariates: z.record(z.string(), z.union([number, z.record(z.string(), number)])).default({}),
+  covariates: byLabel(z.union([number, byLabel(number)])).default({}),
 });
 
 const error = z.strictObject({
@@ -87,9 +101,9 @@ const saem = saemOptions.extend(ownModel);
 const mcmc = mcmcOptions.extend(ownModel);
 
 const subjects = z.int().min(1).max(MOST_SUBJECTS);
-const columns = z
-  .record(z.string(), z.union([z.array(number).min(1).max(MOST_ROWS_PER_SUBJECT), number, z.string().min(1)]))
-  .default({});
+const columns = byLabel(
+  z.union([z.array(number).min(1).max(MOST_ROWS_PER_SUBJECT), number, z.string().min(1)]),
+).default({});
 
 const dose = z.strictObject({
   time: number.default(0),
@@ -120,6 +134,11 @@ export const RECORD_KEYS = [
   "ss",
   "cens",
   "dvid",
+  "date",
+  "adm",
+  "limit",
+  "lloq",
+  "uloq",
 ] as const;
 const recordKeys = Object.fromEntries(RECORD_KEYS.map((key) => [key, text.optional()]));
 
@@ -140,6 +159,15 @@ export const nlmeShape = {
       subject: text.optional().describe("By default, ID"),
       response: text.optional().describe("By default, DV or y"),
       ...(recordKeys as Record<(typeof RECORD_KEYS)[number], z.ZodOptional<typeof text>>),
+      filter: z.string().min(1).optional().describe("A formula of the columns that a row must meet to be read"),
+      comments: z
+        .union([z.string().length(1), z.literal(false)])
+        .optional()
+        .describe("The character that starts a row to leave out. @ stands for any letter"),
+      split_ids: z.boolean().optional().describe("Whether an identifier that comes back after others is a new subject"),
+      date_order: z.enum(["mdy", "dmy", "ymd", "ydm"]).optional().describe("The order of a date's month, day and year"),
+      routes: z.record(z.string(), z.string()).optional().describe("The state that doses enter, by their ADM"),
+      categorical: z.array(text).optional().describe("Columns whose numbers are the levels of a factor"),
       ignore: z.array(text).optional().describe("Columns that have a name of NONMEM's but not its meaning"),
       resample: z.enum(["none", "bootstrap", "simulate"]).default("none"),
     })

@@ -76,6 +76,8 @@ struct Derivatives {
   gradient: Parameters,
   // Gauss and Newton's form of minus the Hessian, which needs only first derivatives of f.
   curvature: array<Parameters, Q>,
+  // The same with each row's `gentle_weight`.
+  gentle_curvature: array<Parameters, Q>,
   errors: array<ErrorDerivatives, RESPONSES>,
 }
 
@@ -88,6 +90,9 @@ struct Linearised {
   pull: f32,
   excess: f32,
   weight: f32,
+  // A limit can be a steep wall on one side and nothing on the other. The law of a subject that is pressed against it
+  // then falls away at the rate of the pull, and is far wider than the wall's curvature says.
+  gentle_weight: f32,
   // The additive and the proportional share of the variance.
   shares: vec2f,
   // The standardised residual, times the root of how much the likelihood bends in it.
@@ -109,7 +114,8 @@ fn linearised(theta: Theta, row: Row, f: Prediction) -> Linearised {
   let weight = select(1.0 + 2.0 * spread * spread, g.bend * stretch * stretch + g.exact * spread * spread, FITS_CENSORING);
   var slopes = Parameters();
   for (var q = 0u; q < Q; q++) { slopes[q] = finite_slope(f, q) * theta.scales[q] * inverse_sd; }
-  return Linearised(inverse_sd, slopes, g.pull + spread * excess, excess, weight, shares, r * sqrt(g.bend));
+  let pull = g.pull + spread * excess;
+  return Linearised(inverse_sd, slopes, pull, excess, weight, select(weight, min(weight, pull * pull), g.exact == 0.0), shares, r * sqrt(g.bend));
 }
 
 // A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.
@@ -123,7 +129,10 @@ fn add_observation(theta: Theta, row: Row, f: Prediction, counts: f32, sum: ptr<
   let line = linearised(theta, row, f);
   for (var q = 0u; q < Q; q++) {
     (*sum).gradient[q] += line.slopes[q] * (counts * line.pull);
-    for (var s = 0u; s <= q; s++) { (*sum).curvature[q][s] += counts * line.weight * line.slopes[q] * line.slopes[s]; }
+    for (var s = 0u; s <= q; s++) {
+      (*sum).curvature[q][s] += counts * line.weight * line.slopes[q] * line.slopes[s];
+      if (WHITENED && FITS_CENSORING) { (*sum).gentle_curvature[q][s] += counts * line.gentle_weight * line.slopes[q] * line.slopes[s]; }
+    }
   }
   for (var k = 0u; k < RESPONSES; k++) {
     if (is_response(row, k)) {
@@ -149,7 +158,10 @@ fn derivatives_at(pi: Conditional, u: Effects) -> Derivatives {
   var total = 0.0;
   for (var q = 0u; q < Q; q++) {
     total += sum.curvature[q][q];
-    for (var s = 0u; s < q; s++) { sum.curvature[s][q] = sum.curvature[q][s]; }
+    for (var s = 0u; s < q; s++) {
+      sum.curvature[s][q] = sum.curvature[q][s];
+      sum.gentle_curvature[s][q] = sum.gentle_curvature[q][s];
+    }
   }
   // Where there is no derivative, the point is treated as flat.
   let misfit = select(NO_SOLUTION, guarded(sum.misfit), course.solved);
@@ -164,10 +176,10 @@ fn slope_of(pi: Conditional, u: Effects, derivatives: Derivatives) -> Effects {
 }
 
 // The Cholesky factor of J' W J + R^-1, which is the inverse covariance of Laplace's approximation.
-fn precision_factor(pi: Conditional, derivatives: Derivatives) -> Matrix {
+fn precision_factor(pi: Conditional, curvature: array<Parameters, Q>) -> Matrix {
   var halfway = array<Parameters, P>();
   for (var p = 0u; p < P; p++) {
-    let row = along_effects(pi, derivatives.curvature[p]);
+    let row = along_effects(pi, curvature[p]);
     for (var s = 0u; s < P; s++) { halfway[s][p] = row[s]; }
   }
   var matrix = pi.prior.inverse;

@@ -83,7 +83,7 @@ fn add_subject(pi: Conditional, basis: u32, sums: ptr<function, Information>) {
       if (!is_observed(pi, row, f32(j)) || pi.unit.weight == 0.0) { continue; }
       let line = linearised(pi.theta, row, f);
       var slopes = line.slopes;
-      for (var q = 0u; q < Q; q++) { slopes[q] *= sqrt(line.weight); }
+      for (var q = 0u; q < Q; q++) { slopes[q] *= sqrt(line.gentle_weight); }
       var errors = Terms();
       for (var k = 0u; k < 2u * RESPONSES; k++) {
         errors[ERROR_TERMS + k] = select(0.0, sqrt(0.5) * line.shares[k % 2u] * line.residual, is_response(row, k / 2u));

@@ -10,16 +10,21 @@ alias Sums = array<f32, MARGINAL_WORDS>;
 // Draws from the prior are tried at most this often for a point that has a likelihood.
 const MOST_SEARCHES = 64u;
 
+// -2 log of the mass about a mode. A narrow peak can be the highest, and yet hold little.
+fn lightness(laplace: Laplace) -> f32 {
+  return laplace.objective + log_determinant(laplace.gentle_factor);
+}
+
 // The conditional law may have several modes, so the search starts from the last one, the mean, and draws of the prior.
 fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
   var stream = open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 0u);
-  var best = Laplace(Effects(), identity(), 2.0 * UNDEFINED);
+  var best = no_laplace(Effects());
   var start = load_effects(pi.unit.record, MODE_AT);
   var searches = 0u;
   while (searches <= probe.searches || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
     let found = approximate(pi, start, 30u, 1e-4);
     // The margin keeps rounding from choosing between two copies of one mode.
-    if (found.objective < best.objective - 0.01) { best = found; }
+    if (lightness(found) < lightness(best) - 0.05) { best = found; }
     start = plus(Effects(), min(f32(searches), 1.5), draw_noises(&stream)[0]);
     searches++;
   }
@@ -75,8 +80,8 @@ struct Integrals {
 // Two pilots, where the probe has any, adapt the proposal. Two independent halves then tell the Monte Carlo error.
 fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
   var informed = identity();
-  for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.factor, informed[p])); }
-  var proposal = proposal_at(laplace.mode, laplace.factor);
+  for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.gentle_factor, informed[p])); }
+  var proposal = proposal_at(laplace.mode, laplace.gentle_factor);
   var sum = Integrals();
   sum.moments.weight = 1e-30;
   var halves = array<vec2f, 2>();

@@ -45,7 +45,7 @@ fn run_chains(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     store(record, STEP_AT, select(0.1, 1.0, SAMPLER_IS_WALK && !TUNED));
   }
   let mode = load_effects(record, MODE_AT);
-  let laplace = Laplace(mode, precision_factor(pi, derivatives_at(pi, mode)), 0.0);
+  let laplace = laplace_at(pi, mode, derivatives_at(pi, mode), 0.0);
   let at_start = derivatives_at(pi, chain.u);
   chain.misfit = at_start.misfit;
   var slope = whitened_slope(pi, chain.u, at_start);

@@ -5,14 +5,27 @@ struct Laplace {
   mode: Effects,
   // The Cholesky factor of Gamma^-1.
   factor: Matrix,
+  // The same from the gentle curvature, which is the safer one to draw from.
+  gentle_factor: Matrix,
   // -2 log pi at the mode, as misfit + prior_distance.
   objective: f32,
+}
+
+fn laplace_at(pi: Conditional, mode: Effects, derivatives: Derivatives, objective: f32) -> Laplace {
+  let factor = precision_factor(pi, derivatives.curvature);
+  if (WHITENED && FITS_CENSORING) { return Laplace(mode, factor, precision_factor(pi, derivatives.gentle_curvature), objective); }
+  return Laplace(mode, factor, factor, objective);
+}
+
+// What any point with a likelihood improves on.
+fn no_laplace(start: Effects) -> Laplace {
+  return Laplace(start, identity(), identity(), 2.0 * UNDEFINED);
 }
 
 // Gauss-Newton steps, each kept only if it improves on the best point so far, and shortened if not. It stops once
 // a step would gain less than `tolerance` in the objective.
 fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32) -> Laplace {
-  var best = Laplace(start, identity(), 2.0 * UNDEFINED);
+  var best = no_laplace(start);
   var direction = Effects();
   var stride = 1.0;
   var gain = 0.0;
@@ -23,7 +36,7 @@ fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32
     let derivatives = derivatives_at(pi, trial);
     let objective = guarded(derivatives.misfit + prior_distance(pi.prior, trial));
     if (objective < best.objective) {
-      best = Laplace(trial, precision_factor(pi, derivatives), objective);
+      best = laplace_at(pi, trial, derivatives, objective);
       let slope = slope_of(pi, trial, derivatives);
       direction = solve(best.factor, slope);
       gain = inner(slope, direction);

@@ -34,7 +34,7 @@ fn moves_with(offsets: Offsets) -> Moves {
 // How the mode responds in the linearised model. SMOOTH is false for an effect at which f may jump: gradients do not
 // see a jump, so only its centred move is valid.
 fn offsets_at(pi: Conditional, derivatives: Derivatives) -> Offsets {
-  let factor = precision_factor(pi, derivatives);
+  let factor = precision_factor(pi, derivatives.curvature);
   var offsets = Offsets();
   for (var q = P; q < Q; q++) {
     var coupling = Effects();

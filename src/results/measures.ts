@@ -2,6 +2,7 @@
 
 import quickselect from "quickselect";
 import { LINKS } from "../maths/links.ts";
+import { moments } from "../maths/moments.ts";
 import type { Term } from "../methods/family.ts";
 
 export interface Measure {
@@ -123,24 +124,6 @@ export function pairedDifference(measure: string, ...sides: [Term, Values][]): M
   for (let i = 0; i < gaps.length; i++) gaps[i] = slopeA * a[i] - slopeB * b[i];
   const { mean, sd } = moments(gaps);
   return { measure, value: isRoot ? first - second : mean, mcse: sd / Math.sqrt(n), n };
-}
-
-/** Of the finite values. */
-export function moments(values: Float64Array): { mean: number; sd: number; n: number } {
-  // Summing differences from the first value makes the mean of equal values exact.
-  const first = values.find(Number.isFinite) ?? Number.NaN;
-  let n = 0;
-  let sum = 0;
-  for (let i = 0; i < values.length; i++) {
-    if (!Number.isFinite(values[i])) continue;
-    sum += values[i] - first;
-    n++;
-  }
-  const mean = first + sum / n;
-  sum = 0;
-  for (let i = 0; i < values.length; i++)
-    if (Number.isFinite(values[i])) sum += (values[i] - mean) * (values[i] - mean);
-  return { mean, sd: n > 1 ? Math.sqrt(sum / (n - 1)) : Number.NaN, n };
 }
 
 export function finite(values: Float64Array, kept = new Float64Array(values.length)): Float64Array {

@@ -1,11 +1,12 @@
 /** How often a study's `tests` reject, which is their power or, where the null hypothesis holds, their type I error. */
 
 import { chiSquareTail } from "../maths/chi-square.ts";
+import { moments } from "../maths/moments.ts";
 import { normalQuantile } from "../maths/normal.ts";
 import type { Term } from "../methods/family.ts";
 import type { Test } from "../study/schema.ts";
 import { methodsFor, termOf, testedTerms } from "../study/targets.ts";
-import { type Measure, moments, proportion, waldDistances, within } from "./measures.ts";
+import { type Measure, proportion, waldDistances, within } from "./measures.ts";
 import type { Rows } from "./rows.ts";
 
 export const REJECTIONS = ["type_1_error", "power", "rejection"];

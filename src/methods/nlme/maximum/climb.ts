@@ -19,6 +19,8 @@ export interface Effort {
   tolerance: number;
   /** The observed information near the start, where it is known. */
   curvature?: Matrix;
+  /** A maximum to beat. The climb is given up where it falls far behind that, or nears it. */
+  toBeat?: Point;
 }
 
 const MOST_STEPS = 100;
@@ -28,6 +30,8 @@ const MOST_IDLE_STEPS = 6;
 const SHORT_STEP = 4;
 /** Nor may they be longer than this by `lengthOf`, as those along a narrow ridge are. */
 const LONGEST_SECANT = 6;
+/** A rival this many of its promised gains behind is given up. */
+const FUTILE = 5;
 const RIDGE_DAMPING = 1e-3;
 /** A step this short that fails shows that the score cannot be followed. */
 const SHORTEST_STEP = 1e-5;
@@ -35,7 +39,11 @@ const SHORTEST_STEP = 1e-5;
 /** A step, and the fall in the score along it. */
 type Secant = [number[], number[]];
 
-export function* climb(surface: Surface, start: Point, { draws, tolerance, curvature }: Effort): Search<Ascent> {
+export function* climb(
+  surface: Surface,
+  start: Point,
+  { draws, tolerance, curvature, toBeat }: Effort,
+): Search<Ascent> {
   let [point, known, secants] = [start, curvature, [] as Secant[]];
   let [radius, idle] = [Infinity, 0];
   const restartAt = (next: Point): void => {
@@ -46,6 +54,7 @@ export function* climb(surface: Surface, start: Point, { draws, tolerance, curva
     const step = newtonStep(point, secants.reduce(updated, known ?? point.information), room);
     const isFeasible = feasibleShare(point, step.change) === 1;
     if (steps >= MOST_STEPS || idle > MOST_IDLE_STEPS) return { end: "moving", point, step };
+    if (toBeat && isFutile(point, step, toBeat, steps)) return { end: "stalled", point, step };
     if (isFeasible && distanceOf(point, step) < tolerance) {
       const higher = step.curvature !== point.information && (yield* secondOpinion(surface, point, draws, tolerance));
       if (!higher) return { end: "maximum", point, step };
@@ -60,7 +69,10 @@ export function* climb(surface: Surface, start: Point, { draws, tolerance, curva
 
     const { change, gain } = trustedStep(point, room, step, radius);
     const size = dot(change, times(point.information, change));
-    const trial = yield* surface.at(plus(point.z, 1, change), draws, { near: point, searches: Number(size > SHORT_STEP) });
+    const trial = yield* surface.at(plus(point.z, 1, change), draws, {
+      near: point,
+      searches: Number(size > SHORT_STEP),
+    });
     const isLocal = size < SHORT_STEP && lengthOf(point, change) < LONGEST_SECANT;
     if (trial && isLocal) secants = [...secants.slice(-change.length), [change, plus(point.score, -1, trial.score)]];
     const isAccepted = trial && isHigher(trial, point, change, isLocal);
@@ -78,6 +90,12 @@ export function* climb(surface: Surface, start: Point, { draws, tolerance, curva
     else if (isLocal) point = next;
     else restartAt(next);
   }
+}
+
+function isFutile({ loglik, theta }: Point, { gain }: Step, toBeat: Point, steps: number): boolean {
+  const gap = plus(toBeat.coordinates.of(theta.terms), -1, toBeat.z);
+  const isNear = loglik < toBeat.loglik && dot(gap, times(toBeat.information, gap)) < gap.length;
+  return isNear || (steps > 2 && loglik + FUTILE * (gain + 1) < toBeat.loglik);
 }
 
 /** Over a short step the scores are more precise than the likelihoods, so they decide a difference within the noise. */

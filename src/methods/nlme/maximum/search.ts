@@ -6,7 +6,7 @@ import { type Curvature, curvatureAt } from "./curvature.ts";
 import type { Search } from "./probes.ts";
 import { rivalsOf } from "./rivals.ts";
 import { distanceOf, distancesOf, newtonStep, roomAt } from "./step.ts";
-import { ADAPTING_DRAWS, type Point, type Surface } from "./surface.ts";
+import type { Point, Surface } from "./surface.ts";
 
 export interface Goal {
   refine: "always" | "if_needed" | "never";
@@ -30,15 +30,35 @@ const [NEAR_ENOUGH, COARSE_TOLERANCE, FINE_TOLERANCE] = [1, 0.1, 0.1];
 const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
 /** The gain in log-likelihood that a rival needs. One that only mirrors the fit, farther from the start, needs more. */
 const [FAVOURED_MARGIN, MARGIN] = [0.2, 3];
+/** Coarse draws rise, up to so many, while a subject's likelihood has a larger relative error than this. */
+const [ROUGH_DRAWS, ROUGH] = [256, 0.06];
 const SEARCHES = 3;
 const MOST_LOOKS = 8;
 /** The error of a lattice falls about as this power of its size. */
 const LATTICE_RATE = 0.75;
 
 /** Undefined where no point with a likelihood was found. */
-export function* searchFrom(surface: Surface, estimate: number[], goal: Goal): Search<Ending | undefined> {
+export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): Search<Ending | undefined> {
+  let [goal, first] = [
+    usual,
+    yield* surface.at(estimate, usual.draws.coarse, { searches: usual.refine === "always" ? SEARCHES : 0 }),
+  ];
+  // Conditional laws that are far from normal need more draws throughout.
+  const roughest = ROUGH * Math.sqrt(surface.prober.units.dataset.subjects);
+  while (
+    first &&
+    first.mcse > roughest &&
+    goal.refine === "always" &&
+    goal.draws.coarse < Math.min(ROUGH_DRAWS, goal.draws.most)
+  ) {
+    const { coarse, fine, most } = goal.draws;
+    goal = {
+      ...goal,
+      draws: { coarse: Math.min(4 * coarse, most), fine: Math.min(Math.max(fine, 16 * coarse), most), most },
+    };
+    first = yield* surface.at(estimate, goal.draws.coarse, { near: first, searches: SEARCHES });
+  }
   const { coarse } = goal.draws;
-  const first = yield* surface.at(estimate, coarse, { searches: goal.refine === "always" ? SEARCHES : 0 });
   if (goal.refine !== "always") {
     const checked = first && (yield* check(surface, first, goal));
     if (goal.refine === "never" || checked?.isConverged) return checked;
@@ -48,7 +68,8 @@ export function* searchFrom(surface: Surface, estimate: number[], goal: Goal): S
   let best = first && (yield* climb(surface, first, effort));
   for (const { z, isFavoured } of yield* rivalsOf(surface, best?.end === "maximum" ? best.point.theta : undefined)) {
     const start = yield* surface.at(z, coarse, { searches: SEARCHES });
-    const rival = start && (yield* climb(surface, start, effort));
+    const rival =
+      start && (yield* climb(surface, start, { ...effort, toBeat: best?.end === "maximum" ? best.point : undefined }));
     if (rival && (!best || beats(rival, best, isFavoured ? FAVOURED_MARGIN : MARGIN))) best = rival;
   }
   if (!best || best.end === "moving") return best && failed(best);
@@ -91,7 +112,7 @@ function* check(surface: Surface, coarse: Point, goal: Goal): Search<Ending> {
 
 function moreDraws(draws: number, { mcse }: Point, goal: Goal, least = 2): number {
   const needed = goal.inference ? 2 ** Math.ceil(Math.log2(mcse / goal.mcse) / LATTICE_RATE) : 0;
-  return Math.min(draws * Math.max(Math.min(needed, draws < ADAPTING_DRAWS ? ADAPTING_DRAWS / draws : 8), least), goal.draws.most);
+  return Math.min(draws * Math.max(Math.min(needed, 8), least), goal.draws.most);
 }
 
 /** Climbs with more and more draws, until they no longer move the maximum. */

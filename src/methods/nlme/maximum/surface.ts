@@ -45,7 +45,7 @@ const UNDEFINED_LOGLIK = -1e29;
 const [PLAIN_RESOLUTION, WHITENED_RESOLUTION] = [1e-5, 1e-9];
 
 /** From this many draws on, pilots adapt each subject's proposal. */
-export const ADAPTING_DRAWS = 1024;
+const ADAPTING_DRAWS = 256;
 const LARGEST_PILOT = 512;
 
 export class Surface {
@@ -104,6 +104,9 @@ export class Surface {
     } = this.prober.layouts;
     const slopes = this.spreadSlopes(coordinates, z, theta);
     const { information, aliased } = this.informationFrom(measured, slopes);
+    const score = this.scoreFrom(sums, theta, slopes);
+    const exposures = sums.subarray(at.EXPOSURES);
+    this.steadyFalls(coordinates, information, score, exposures);
     return {
       coordinates,
       z,
@@ -111,14 +114,34 @@ export class Surface {
       loglik: sums[at.LAPLACE] + sums[at.CORRECTION],
       mcse: Math.sqrt(sums[at.NOISE]),
       laplace: sums[at.LAPLACE],
-      score: this.scoreFrom(sums, theta, slopes),
+      score,
       information,
       aliased,
-      exposures: sums.subarray(at.EXPOSURES),
+      exposures,
       squaredModes: sums.subarray(at.SQUARED_MODES),
       rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.rows),
       measured,
     };
+  }
+
+  /**
+   * The average information is far below the expected one where a variance is much too large, and its step would crash.
+   * With n alike pieces of precision V, the two are V (score + n V / 2) and n V² / 2, so the first gives the second.
+   */
+  private steadyFalls(
+    { model, free, axes }: Coordinates,
+    information: Matrix,
+    score: number[],
+    exposures: Float64Array,
+  ): void {
+    for (const [i, { kind, index }] of free.entries()) {
+      if (axes[i] !== "variance" || score[i] > -Math.sqrt(information[i][i])) continue;
+      const n =
+        kind === "sd"
+          ? this.prober.units.dataset.subjects
+          : Math.max(exposures[model.effects + index - model.errorTerms], 1);
+      information[i][i] += (score[i] * (score[i] - Math.sqrt(score[i] ** 2 + 2 * n * information[i][i]))) / n;
+    }
   }
 
   private isDefined(sums: Float64Array): boolean {

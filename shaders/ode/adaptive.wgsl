@@ -75,6 +75,8 @@ fn solve_piece(course: ptr<function, Course>, span: f32, inflow: State, orders: 
   var defined = true;
   var slope = slope_at(course, (*course).clock, (*course).state, inflow, &defined, orders);
   var done = select(span, 0.0, defined & (*course).solved);
+  // The estimate of error is nearly blind to a power such as t^1.5 where that starts from 0.
+  if (HAS_ROOTS_OF_TIME) { (*course).step = min((*course).step, 0.04 * span); }
   var steps = 0u;
   var is_stiff = false;
   // The states throw a switch within this time, which is halved until the switch is found.

@@ -81,11 +81,6 @@ fn time_between(start: Wide, end: Wide) -> f32 {
   return wide_difference(end, start).x;
 }
 
-// A column that holds the row's time, such as that of the last dose, stands for it to the last bit.
-fn beside_clock(value: f32, row: Row) -> Wide {
-  return select(wide(value), clock_of(row), value == row[CLOCK]);
-}
-
 // dy/dt, with infusions at the rates `inflow`.
 fn slope_at(course: ptr<function, Course>, clock: Wide, y: State, inflow: State, defined: ptr<function, bool>, orders: u32) -> State {
   let rates = rates_of((*course).x, (*course).subject, (*course).current, clock, y, (*course).modes, defined, orders);

@@ -13,16 +13,13 @@ const ARITHMETIC = new Map([
 ]);
 const CANCELS = /^([-+]|<=?|==|floor|sin|cos)$/;
 
-/**
- * The WGSL has the time as `clock`. `widen` gives the wide form of any other input, or undefined if arithmetic on that
- * input is to stay in float32.
- */
-export function wideSpelling(roots: Node[], time: Node, widen: (input: Node) => string | undefined): Spelling {
+/** The nodes to compute wide. Those that depend on an input which `isNarrow` stay in float32. */
+export function wideNodes(roots: Node[], time: Node, isNarrow: (input: Node) => boolean): Set<Node> {
   const nodes = reachable(roots);
   const [linear, narrow] = [new Set([time]), new Set<Node>()];
   for (const node of nodes) {
     const { operation, args } = node;
-    if (operation === "input" ? node !== time && !widen(node) : args.some((arg) => narrow.has(arg))) narrow.add(node);
+    if (operation === "input" ? node !== time && isNarrow(node) : args.some((arg) => narrow.has(arg))) narrow.add(node);
     const [a, b] = args.map((arg) => linear.has(arg));
     const staysLinear = operation === "*" ? a !== b : operation === "/" ? a && !b : a || b;
     if (ARITHMETIC.has(operation) && staysLinear) linear.add(node);
@@ -31,7 +28,12 @@ export function wideSpelling(roots: Node[], time: Node, widen: (input: Node) => 
     nodes.filter((node) => CANCELS.test(node.operation) && !narrow.has(node) && node.args.some((a) => linear.has(a))),
   );
   for (const { args } of wanted) for (const arg of args) if (ARITHMETIC.has(arg.operation)) wanted.add(arg);
+  return wanted;
+}
 
+/** The WGSL has the time as `clock`. `widen` gives the wide form of any other input, unless it is to stay narrow. */
+export function wideSpelling(roots: Node[], time: Node, widen: (input: Node) => string | undefined): Spelling {
+  const wanted = wideNodes(roots, time, (input) => !widen(input));
   const asWide = (node: Node): string => {
     if (node === time) return "clock";
     if (node.operation === "input") return widen(node) as string;

@@ -81,6 +81,18 @@ const CASES = {
     exact: ({ k, dur }, t) => leftOf(k, t - EPOCH, 30, 30 + dur),
     isOnGpu: true,
   },
+  "the time since a column's, in seconds since 1970": {
+    odes: { x: "((t - LAST) / 10)^n / 10" },
+    predict: "x * exp(-(t - LAST) / 10)",
+    values: { n: 1.5 },
+    data: {
+      TIME: [0.1, 20.1, 9e6 + 0.7, 9e6 + 20.7].map((t) => EPOCH + t),
+      LAST: [0.1, 0.1, 9e6 + 0.7, 9e6 + 0.7].map((t) => EPOCH + t),
+      EVID: [3, 0, 3, 0],
+    },
+    exact: ({ n }) => (2 ** (n + 1) / (n + 1)) * exp(-2),
+    isOnGpu: true,
+  },
   "a state that switches its own rate": {
     odes: { x: "ifelse(x > c, -R, -k * x)" },
     initial: { x: "10" },

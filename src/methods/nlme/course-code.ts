@@ -7,6 +7,7 @@ import { wideSpelling } from "../../formula/wide.ts";
 import type { Dynamics } from "./dynamics.ts";
 import type { Frame } from "./frame.ts";
 import type { Model } from "./model.ts";
+import { wideColumn } from "./time-columns.ts";
 
 /** What a formula under ODEs may read. */
 const MOMENT = "x: Parameters, subject: SubjectColumns, row: Row, clock: Wide, y: State";
@@ -16,8 +17,8 @@ export function predictionCode({ structure }: Model, frame: Frame): string {
   const { value, defined, gradient, dynamics, graph } = structure;
   const moment = dynamics ? MOMENT : "x: Parameters, subject: SubjectColumns, row: Row";
   const clock = dynamics ? TIME : frame.dosing ? `  let clock = clock_of(row);\n${TIME}` : "";
-  const spell = frame.dosing && spellingAtRows([value], graph.input("time"));
-  return `${dynamics ? dynamicsCode(dynamics) : ""}
+  const spell = frame.dosing && spellingAtRows([value], graph.input("time"), frame);
+  return `${dynamics ? dynamicsCode(dynamics, frame) : ""}
 fn predict(${moment}) -> Prediction {
 ${clock}${emitNodes([value, defined, ...gradient], spell)}  return Prediction(${asNumber(value)}, ${asCondition(defined)}, Parameters(${gradient.map(asNumber).join(", ")}));
 }
@@ -28,19 +29,19 @@ ${clock}${emitNodes([value, defined, ...gradient], spell)}  return Prediction(${
 export const courseFiles = ({ structure: { dynamics } }: Model): string[] =>
   dynamics ? ["ode/course.wgsl", dynamics.isExact ? "ode/exact.wgsl" : "ode/adaptive.wgsl"] : ["nlme/direct.wgsl"];
 
-/** Columns and parameters are float32, so a row's time equals one of them only if it is rounded alike. */
-const spellingAtRows = (roots: Node[], time: Node): Spelling => wideSpelling(roots, time, () => undefined);
+/** A parameter is a float32, so a row's time equals one only if it is rounded alike. */
+const spellingAtRows = (roots: Node[], time: Node, frame: Frame): Spelling =>
+  wideSpelling(roots, time, (input) => wideColumn(input, frame));
 
 const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
 
-function dynamicsCode(dynamics: Dynamics): string {
+function dynamicsCode(dynamics: Dynamics, frame: Frame): string {
   const { states, initial, rates, dosing, coefficients, switches, time, tolerance, steps } = dynamics;
   const allSwitches = [...switches.time, ...switches.state];
   const roots = [...rates, ...allSwitches.flatMap(({ mode, gap }) => [mode, gap ?? mode])];
-  const betweenRows = wideSpelling(roots, time, (input) => {
-    if (dynamics.inputs.includes(input)) return undefined;
-    return dynamics.parameters.includes(input) ? `wide(${asNumber(input)})` : `beside_clock(${asNumber(input)}, row)`;
-  });
+  const betweenRows = wideSpelling(roots, time, (input) =>
+    dynamics.inputs.includes(input) ? undefined : (wideColumn(input, frame) ?? `wide(${asNumber(input)})`),
+  );
   const withModes: Spelling = (node) => {
     const s = switches.time.findIndex(({ mode, gap }) => gap && mode === node);
     return s < 0 ? betweenRows(node) : statement(node, `modes[${s}]${isLogical(node) ? " != 0.0" : ""}`);
@@ -67,8 +68,8 @@ ${emitNodes(tangents.flat(), spell)}${tangents.map((each, q) => `  result[${q + 
       ...dynamics.flags,
     }),
     `const TOLERANCE = ${floatLiteral(tolerance)};\n`,
-    withSensitivities("initial_state", initial, spellingAtRows(initial, time)),
-    withSensitivities("dosing_of", dosing, spellingAtRows(dosing, time)),
+    withSensitivities("initial_state", initial, spellingAtRows(initial, time, frame)),
+    withSensitivities("dosing_of", dosing, spellingAtRows(dosing, time, frame)),
     withSensitivities("rates_of", rates, withModes, ", modes: Modes"),
     `
 fn switches_of(${MOMENT}, slope: State) -> Switches {

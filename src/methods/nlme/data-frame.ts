@@ -46,6 +46,7 @@ function columnFor(
 class DataFrame implements Frame {
   readonly groups: Group[];
   readonly columns = new Map<string, Column>();
+  readonly rests = new Map<Column, Column>();
   readonly fields: Frame["fields"];
   readonly names: string[];
   readonly timeName?: string;

@@ -31,10 +31,10 @@ export function designFrame(design: Design, outline: Outline, time = "time"): Fr
     (a, b) => a.rows - b.rows || byCodePoint(a.name, b.name),
   );
   const names = [...new Set(arms.flatMap(({ cells }) => [...cells.keys()]))].sort(byCodePoint);
-  const columns = new Map<string, Column>();
+  const [columns, rests] = [new Map<string, Column>(), new Map<Column, Column>()];
   for (const name of names) {
     const column = columnOf(name, arms);
-    columns.set(name, { ...column, index: columnsAt({ columns }, column.level).length });
+    columns.set(name, { ...column, index: columnsAt({ columns, rests }, column.level).length });
   }
   const timelines = arms.map(({ entries }) => entries);
   const hasOdes = outline.states.length > 0;
@@ -42,7 +42,7 @@ export function designFrame(design: Design, outline: Outline, time = "time"): Fr
   const spell = (cell?: Cell): unknown => (typeof cell === "object" && "canonical" in cell ? cell.canonical : cell);
   const canonical = arms.map(({ subjects, cells }) => [subjects, names.map((name) => [name, spell(cells.get(name))])]);
   const frame = {
-    ...{ groups: arms, columns, fields, outline, names, timeName, notes: notesOn(design) },
+    ...{ groups: arms, columns, rests, fields, outline, names, timeName, notes: notesOn(design) },
     entries: hasOdes ? timelines.flat() : undefined,
     dosing: hasOdes ? dosingOf(timelines, false) : undefined,
     isCensored: hasLimits(outline.responses),

@@ -9,6 +9,7 @@ import { type Switch, switchesIn } from "../../formula/switches.ts";
 import type { Frame } from "./frame.ts";
 import type { PathOf } from "./responses.ts";
 import type { ModelSettings } from "./schema.ts";
+import { keepRests } from "./time-columns.ts";
 import { AS_MODELLED, type Dosing, MODELLED_DURATION, MODELLED_RATE } from "./timeline.ts";
 
 const MOST_STATES = 12;
@@ -58,6 +59,7 @@ export class Dynamics {
         (key) => settings[key] !== undefined,
       );
       if (stray && !frame.dosing) throw new SettingError(pathOf(stray), `${stray} is for a model with odes.`, "key");
+      if (frame.dosing) keepRests(scope.graph, [scope.value], frame);
       return undefined;
     }
     if (states.length > MOST_STATES)
@@ -70,7 +72,7 @@ export class Dynamics {
   private constructor(
     settings: ModelSettings,
     private readonly scope: Scope,
-    readonly parameters: Node[],
+    private readonly parameters: Node[],
     frame: Frame,
     dosing: Dosing,
     pathOf: PathOf,
@@ -106,6 +108,7 @@ export class Dynamics {
     this.dosing = byState.map((nodes) =>
       nodes.reduce((others, own, i) => graph.apply("ifelse", isTarget(i), own, others)),
     );
+    keepRests(graph, [scope.value, ...this.formulas], frame);
     if (!this.usesStates(scope.value))
       throw new SettingError(pathOf("odes"), "No prediction uses these states.", "key");
 
@@ -139,6 +142,9 @@ export class Dynamics {
       );
     if (solver !== "adaptive" && !obstacle)
       this.coefficients = this.rates.flatMap((rate, i) => [...this.jacobian[i], rate]);
+    const radicands = reachable(this.rates).flatMap(({ operation, args }) =>
+      /^(power|sqrt)$/.test(operation) ? args[0] : [],
+    );
     this.flags = {
       IS_DOSED: states.map((_, i) => dosed.has(i)),
       HAS_LAGS: this.lags.some((lag) => !isNumber(lag, 0)),
@@ -146,9 +152,8 @@ export class Dynamics {
       HAS_STEADY_STATE: dosing.hasSteadyState,
       ADDS_STEADY_STATES: dosing.addsSteadyStates,
       HAS_CONSTANT_INFUSIONS: dosing.hasConstantInfusions,
-      HAS_ROOTS_OF_STATES: reachable(this.rates).some(
-        ({ operation, args: [base] }) => /^(power|sqrt)$/.test(operation) && this.usesStates(base),
-      ),
+      HAS_ROOTS_OF_STATES: radicands.some((base) => this.usesStates(base)),
+      HAS_ROOTS_OF_TIME: reachable(radicands).includes(this.time),
       CARRIES_BACKWARD: frame.outline.rules.interpolation === "nocb",
       ...(this.coefficients && { REACHES: this.reaches(this.coefficients, infused) }),
     };

@@ -54,6 +54,8 @@ export interface Frame {
   groups: Group[];
   /** The columns in use, by the name under which they were asked for. */
   columns: Map<string, Column>;
+  /** For a column that formulas set against the time, another that holds what float32 leaves of it. */
+  rests: Map<Column, Column>;
   /** For each row, group by group. A missing `kind` is 1, and any other field 0. */
   fields: Partial<Record<Field, ArrayLike<number>>>;
   outline: Outline;
@@ -79,8 +81,9 @@ export const subjectsOf = ({ groups }: Pick<Frame, "groups">): number =>
 export const rowsOf = ({ groups }: Frame): number =>
   groups.reduce((sum, { subjects, rows }) => sum + subjects * rows, 0);
 
-export const columnsAt = ({ columns }: Pick<Frame, "columns">, level: Column["level"]): Column[] =>
-  [...columns.values()].filter((column) => column.level === level);
+/** Those that the kernels hold, in their order there. */
+export const columnsAt = ({ columns, rests }: Pick<Frame, "columns" | "rests">, level: Column["level"]): Column[] =>
+  [...columns.values(), ...rests.values()].filter((column) => column.level === level).sort((a, b) => a.index - b.index);
 
 /** The values that a row stores: its columns, and as few fields as will do. */
 export function rowLength(frame: Frame): number {

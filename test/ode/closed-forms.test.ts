@@ -83,14 +83,14 @@ const CASES = {
   },
   "the time since a column's, in seconds since 1970": {
     odes: { x: "((t - LAST) / 10)^n / 10" },
-    predict: "x * exp(-(t - LAST) / 10)",
-    values: { n: 1.5 },
+    predict: "x * exp(-(t - (LAST + d)) / 10)",
+    values: { n: 1.5, d: 3 },
     data: {
       TIME: [0.1, 20.1, 9e6 + 0.7, 9e6 + 20.7].map((t) => EPOCH + t),
       LAST: [0.1, 0.1, 9e6 + 0.7, 9e6 + 0.7].map((t) => EPOCH + t),
       EVID: [3, 0, 3, 0],
     },
-    exact: ({ n }) => (2 ** (n + 1) / (n + 1)) * exp(-2),
+    exact: ({ n, d }) => (2 ** (n + 1) / (n + 1)) * exp(d / 10 - 2),
     isOnGpu: true,
   },
   "a state that switches its own rate": {

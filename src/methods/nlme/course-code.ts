@@ -29,9 +29,16 @@ ${clock}${emitNodes([value, defined, ...gradient], spell)}  return Prediction(${
 export const courseFiles = ({ structure: { dynamics } }: Model): string[] =>
   dynamics ? ["ode/course.wgsl", dynamics.isExact ? "ode/exact.wgsl" : "ode/adaptive.wgsl"] : ["nlme/direct.wgsl"];
 
-/** A parameter is a float32, so a row's time equals one only if it is rounded alike. */
+/**
+ * A parameter is a float32, so a row's time equals a formula of one only if both are rounded alike. Where times are too
+ * large for that, they still equal the parameter itself.
+ */
 const spellingAtRows = (roots: Node[], time: Node, frame: Frame): Spelling =>
-  wideSpelling(roots, time, (input) => wideColumn(input, frame));
+  wideSpelling(roots, time, (input) => {
+    const isParameter = input.operation === "input" && input.code.startsWith("x[");
+    if (!isParameter || !frame.dosing?.hasLargeTimes) return wideColumn(input, frame);
+    return `select(wide(${asNumber(input)}), clock, ${asNumber(input)} == time)`;
+  });
 
 const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
 

@@ -179,6 +179,11 @@ export class Dynamics {
     return [...this.rates, ...this.initial, ...this.dosing];
   }
 
+  /** What passes through 0 where a rate jumps. The states have a derivative in whatever moves that moment. */
+  get gaps(): Node[] {
+    return [...this.switches.time, ...this.switches.state].flatMap(({ gap }) => gap ?? []);
+  }
+
   /** The derivative with respect to parameter q, both direct and through the states. */
   tangent(root: Node, q: number): Node {
     const { graph } = this;

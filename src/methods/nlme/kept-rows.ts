@@ -19,7 +19,7 @@ export function keptRows(records: RecordColumns, ids: number): KeptRows {
   const { table, settings } = records;
   const comments = commentsIn(records, ids);
   const notes = comments.note ? [comments.note] : [];
-  let rows = Uint32Array.from({ length: table.rows }, (_, row) => row);
+  let rows = new Uint32Array(table.rows).map((_, row) => row);
   const keep = (test: ((row: number) => boolean) | undefined, others: string): void => {
     const kept = test ? rows.filter(test) : rows;
     if (kept.length < rows.length) notes.push(`Left out ${counted(rows.length - kept.length, "row")} ${others}.`);

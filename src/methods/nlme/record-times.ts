@@ -24,13 +24,16 @@ export function timesIn({ table, at, settings, hasOdes }: RecordColumns, subject
   const { time, date } = at;
   const isDateNamed = settings.date !== undefined;
   if (time === undefined) return undefined;
-  const rows = subjects.flat().filter((row) => !isMissing(table.text(row, time)));
-  const sample = rows.length > 0 ? table.text(rows[0], time) : "";
+  const isTimed = (row: number): boolean => !isMissing(table.text(row, time));
+  const first = subjects.find((own) => own.some(isTimed))?.find(isTimed);
+  const sample = first === undefined ? "" : table.text(first, time);
   const isDated = looksLikeDate(sample);
   const isNumeric = !isDated && Number.isNaN(clockHours(sample));
-  const hasDateColumn = !isDated && date !== undefined && rows.some((row) => !isMissing(table.text(row, date)));
-  if (isNumeric && !(hasDateColumn && (hasOdes || isDateNamed))) return undefined;
+  const readsDates = !isDated && date !== undefined && (!isNumeric || hasOdes || isDateNamed);
+  const hasDateColumn = readsDates && subjects.some((own) => own.some((row) => !isMissing(table.text(row, date))));
+  if (isNumeric && !hasDateColumn) return undefined;
 
+  const rows = subjects.flat().filter(isTimed);
   const notes: string[] = [];
   const days =
     isDated || hasDateColumn

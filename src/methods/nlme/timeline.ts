@@ -7,6 +7,9 @@ import { MOST_ROWS_PER_SUBJECT, type ModelSettings } from "./schema.ts";
 /** Codes for a dose's rate, as in shaders/ode/doses.wgsl. */
 export const [MODELLED_RATE, MODELLED_DURATION, AS_MODELLED] = [-1, -2, -3];
 
+/** Calendar years and timestamps are beyond this. */
+const LARGE_TIME = 1000;
+
 /** A dose in NONMEM's terms. `cmt` counts from 1. */
 export interface Dose {
   amt: number;
@@ -153,6 +156,7 @@ export interface Dosing {
   hasSteadyState: boolean;
   addsSteadyStates: boolean;
   hasConstantInfusions: boolean;
+  hasLargeTimes: boolean;
   /** The earliest row's time, where 0 is so long before it that the times look like calendar years or timestamps. */
   farStart?: number;
   /** States that get a dose at the very time of an observation, where programs disagree on which comes first. */
@@ -166,6 +170,7 @@ export function dosingOf(timelines: Entry[][], isListed: boolean): Dosing {
     hasSteadyState: false,
     addsSteadyStates: false,
     hasConstantInfusions: false,
+    hasLargeTimes: false,
     tied: new Set(),
   };
   let [earliest, latest, startsEarlier] = [Infinity, -Infinity, false];
@@ -187,6 +192,7 @@ export function dosingOf(timelines: Entry[][], isListed: boolean): Dosing {
         dosing.tied.add(dose.cmt - 1);
     }
   }
-  if (startsEarlier && earliest > Math.max(1000, 5 * (latest - earliest))) dosing.farStart = earliest;
+  dosing.hasLargeTimes = Math.max(-earliest, latest) > LARGE_TIME;
+  if (startsEarlier && earliest > Math.max(LARGE_TIME, 5 * (latest - earliest))) dosing.farStart = earliest;
   return dosing;
 }

@@ -13,6 +13,8 @@ const shared = {
   platform: "node",
   target: "node20",
   legalComments: "linked",
+  minifyWhitespace: true,
+  lineLimit: 120,
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   logLevel: "warning",
 };

@@ -17,11 +17,11 @@ export const mayBeSummary = (label: string): boolean => SURE.test(label) || DOUB
 /** Those among subjects' identifiers, in the file's order, that label a summary. */
 export function summariesAmong(ids: string[]): Set<string> {
   const summaries = new Set(ids.filter(isSurelySummary));
-  if (summaries.size === new Set(ids).size) return new Set();
-  const plain = ids.filter((id) => !mayBeSummary(id));
+  if (ids.every((id) => summaries.has(id))) return new Set();
+  const doubtful = [...ids.keys()].filter((i) => DOUBTFUL.test(ids[i]));
+  const plain = doubtful.length > 0 ? ids.filter((id) => !mayBeSummary(id)) : [];
   const areNumbered = plain.length > 0 && plain.every((id) => /\d/.test(id));
-  for (const [i, id] of ids.entries())
-    if (DOUBTFUL.test(id) && (areNumbered || summaries.has(ids[i - 1]))) summaries.add(id);
+  for (const i of doubtful) if (areNumbered || summaries.has(ids[i - 1])) summaries.add(ids[i]);
   return summaries;
 }
 

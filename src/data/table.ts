@@ -10,6 +10,7 @@ export const isMissing = (cell: string): boolean => cell.length <= 4 && MISSING.
 /** NaN unless the whole text is a number, with a decimal point or comma. A lone mark is taken to be the decimal one. */
 export function parseNumber(text: string): number {
   if (NUMBER.test(text)) return Number(text);
+  if (!/^[\d.,+−-]/.test(text)) return Number.NaN;
   const signed = text.replace("−", "-");
   const separator = AMBIGUOUS.test(signed) ? undefined : GROUPED.exec(signed)?.[1];
   const respelt = (separator ? signed.replaceAll(separator, "") : signed).replace(",", ".");
@@ -93,7 +94,10 @@ export class DataTable {
   /** NaN for a missing value. */
   number(row: number, column: number): number {
     const plain = this.cells.plainNumber?.(row, column);
-    if (plain !== undefined && !(Math.abs(plain) >= 1e18)) return plain;
+    return plain !== undefined && !(Math.abs(plain) >= 1e18) ? plain : this.spelledNumber(row, column);
+  }
+
+  private spelledNumber(row: number, column: number): number {
     const cell = this.text(row, column);
     const value = parseNumber(cell);
     if (Number.isNaN(value) && isMissing(cell)) return value;
@@ -119,17 +123,18 @@ export class DataTable {
   /** Groups the rows by a column of identifiers, in order of first appearance. It leaves out rows such as Mean. */
   groupBy(column: number): Map<string, number[]> {
     const groups = new Map<string, number[]>();
-    let [previous, group]: [string | undefined, number[]] = [undefined, []];
-    for (let row = 0; row < this.rows; row++) {
-      const cell = this.text(row, column);
-      if (cell !== previous) {
-        // A spreadsheet may write one subject as both 1 and 1.0.
-        const id: string = cell.replace(/^(\d+)\.0+$/, "$1");
-        if (isMissing(id)) this.fail(row, column, "the subject is missing.");
-        [previous, group] = [cell, groups.get(id) ?? []];
-        groups.set(id, group);
-      }
-      group.push(row);
+    for (let start = 0, end = 1; start < this.rows; start = end++) {
+      const cell = this.text(start, column);
+      while (end < this.rows && this.text(end, column) === cell) end++;
+      // A spreadsheet may write one subject as both 1 and 1.0.
+      const id = cell.replace(/^(\d+)\.0+$/, "$1");
+      if (isMissing(id)) this.fail(start, column, "the subject is missing.");
+      // A list that is made at its full size has no room to spare, which halves the memory of a large file's.
+      const rows = new Array<number>(end - start);
+      for (let row = start; row < end; row++) rows[row - start] = row;
+      const group = groups.get(id);
+      if (group) for (const row of rows) group.push(row);
+      else groups.set(id, rows);
     }
     const summaries = summariesAmong([...groups.keys()]);
     for (const id of summaries) groups.delete(id);

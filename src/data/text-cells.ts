@@ -5,7 +5,11 @@ export const MOST_CELLS = 100_000_000;
 /** Stands for the delimiter inside a cell. */
 export const ESCAPED_DELIMITER = "\x1f";
 
-const [NEWLINE, SPACE, MINUS, POINT, ZERO] = [..."\n -.0"].map((character) => character.charCodeAt(0));
+const NEWLINE = 10;
+const SPACE = 32;
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
 
 export const tooManyCells = (file: string): InputError =>
   new InputError(`${file} is too large: the limit is ${counted(MOST_CELLS, "cell")}.`);
@@ -13,7 +17,7 @@ export const tooManyCells = (file: string): InputError =>
 /** Rows as places in a text with no quotes. A cell is found when it is asked for, so a file takes little more than its size. */
 export class TextCells implements Cells {
   rows = 0;
-  private starts = new Uint32Array(1024);
+  private readonly starts: Uint32Array;
   /** The rows that are not on the line after the row before. */
   private readonly jumps: { row: number; line: number }[] = [];
   private readonly code: number;
@@ -30,6 +34,9 @@ export class TextCells implements Cells {
     /** What the file calls a line. */
     private readonly unit: string,
   ) {
+    let lines = 1;
+    for (let at = source.indexOf("\n"); at >= 0; at = source.indexOf("\n", at + 1)) lines++;
+    this.starts = new Uint32Array(lines);
     this.code = delimiter.charCodeAt(0);
     this.bounds = new Uint32Array(width + 1);
     this.hasEscapes = source.includes(ESCAPED_DELIMITER);
@@ -40,7 +47,8 @@ export class TextCells implements Cells {
     const { source, code: delimiter } = this;
     for (let start = 0, line = 1; start < source.length; line++) {
       const next = source.indexOf("\n", start) + 1 || source.length + 1;
-      let [width, filled] = [1, 0];
+      let width = 1;
+      let filled = 0;
       for (let at = start; at < next - 1; at++) {
         const code = source.charCodeAt(at);
         if (code === delimiter) width++;
@@ -52,11 +60,6 @@ export class TextCells implements Cells {
   }
 
   add(start: number, line: number): void {
-    if (this.rows === this.starts.length) {
-      const larger = new Uint32Array(2 * this.rows);
-      larger.set(this.starts);
-      this.starts = larger;
-    }
     const last = this.jumps[this.jumps.length - 1];
     if (!last || last.line + this.rows - last.row !== line) this.jumps.push({ row: this.rows, line });
     this.starts[this.rows++] = start;
@@ -76,14 +79,16 @@ export class TextCells implements Cells {
   plainNumber(row: number, column: number): number | undefined {
     this.find(row, column);
     const start = this.bounds[column];
+    const { source } = this;
     let end = this.bounds[column + 1] - 1;
-    if (this.source.charCodeAt(end - 1) <= SPACE) end--;
-    const sign = this.source.charCodeAt(start) === MINUS ? -1 : 1;
+    if (start === end) return undefined;
+    if (source.charCodeAt(end - 1) <= SPACE) end--;
+    const sign = source.charCodeAt(start) === MINUS ? -1 : 1;
     let digits = 0;
     let power = 0;
     let count = 0;
     for (let at = sign < 0 ? start + 1 : start; at < end; at++) {
-      const code = this.source.charCodeAt(at);
+      const code = source.charCodeAt(at);
       if (code === POINT && power === 0) power = 1;
       else if (code < ZERO || code > ZERO + 9 || ++count > 15) return undefined;
       else {
@@ -107,13 +112,12 @@ export class TextCells implements Cells {
       this.found = 0;
       bounds[0] = this.starts[row];
     }
-    for (; this.found <= column; this.found++) {
-      let at = bounds[this.found];
-      for (; at < source.length; at++) {
-        const code = source.charCodeAt(at);
-        if (code === delimiter || code === NEWLINE) break;
-      }
-      bounds[this.found + 1] = at + 1;
+    const { length } = source;
+    let { found } = this;
+    for (let at = bounds[found]; found <= column; at++) {
+      const code = at < length ? source.charCodeAt(at) : NEWLINE;
+      if (code === delimiter || code === NEWLINE) bounds[++found] = at + 1;
     }
+    this.found = found;
   }
 }

@@ -1,5 +1,5 @@
 import { counted, InputError, SettingError } from "../errors.ts";
-import { mayBeSummary, summariesAmong, summaryNote } from "./summary-rows.ts";
+import { hiddenMean, mayBeSummary, summariesAmong, summaryNote } from "./summary-rows.ts";
 import type { DataTable } from "./table.ts";
 import { layoutOf, type Timed } from "./wide-layout.ts";
 
@@ -70,6 +70,11 @@ export function readTrajectories(table: DataTable, columns: TrajectoryColumns): 
       `With no value for time 0 and no data.start, ${counted(unstarted, "path")} began at the first observation.`,
   ];
   const step = commonStep(paths);
+  const mean = step && hiddenMean(paths);
+  if (mean)
+    throw new InputError(
+      `${table.file}: "${mean}" is the mean of the other subjects. Remove it, and any other summaries.`,
+    );
   const grid = paths[0].times.map((_, i) => i * (step ?? 0));
   return {
     paths: step ? paths.map((path) => ({ ...path, times: grid })) : paths,

@@ -52,6 +52,8 @@ test("summaries anywhere, in rows or in columns, are left out and reported", () 
     "N",
     "CV%",
     "Mittelwert",
+    "group_mean",
+    "97.5%",
   );
   const summaries = fc.array(fc.tuple(label, fc.nat(4)), { minLength: 1, maxLength: 3 });
   const id = fc.constantFrom(
@@ -87,6 +89,7 @@ test.each([
 });
 
 test.each([
+  ["a mean under an unknown name", [...wide(), ["Ø", 0.16, 0.42, 0.63, 0.79]], /"Ø" is the mean of the other subjects/],
   ["no header", wide().slice(1), /has no header/],
   ["no header, and numbered subjects", wide({ id: (i) => i + 1 }).slice(1), /has no header/],
   ["no header, and named subjects", wide({ id: (i) => "abcd"[i] }).slice(1), /has no header/],

@@ -32,7 +32,14 @@ const studyFor = (rows, model = plateau()) => ({
   methods: { saem: { type: "saem" } },
 });
 
-const fitOf = async (...args) => (await run(cpu.engine, studyFor(...args))).replicates[0];
+const rowOf = async (...args) => (await run(cpu.engine, studyFor(...args))).replicates[0];
+
+async function fitOf(...args) {
+  const fit = await rowOf(...args);
+  expect(fit.status).toBe("ok");
+  return fit;
+}
+
 const edited = (line, change) => ROWS.map((row, i) => (i + 2 === line ? { ...row, ...change } : row));
 
 test.each([{ shift: 1000 }, { y: 1e6 }, { y: 1e-6 }, { dose: 1e6 }, { dose: 1e-6 }])(
@@ -139,38 +146,62 @@ test.each([
 });
 
 test.each([
-  ["two random intercepts", ROWS, "a + b", { a: { value: 4, sd: 1 }, b: { value: 4, sd: 1 } }],
+  [
+    "two random intercepts",
+    ROWS,
+    "a + b",
+    { a: { value: 4, sd: 1 }, b: { value: 4, sd: 1 } },
+    ["a", "b", "sd_a", "sd_b"],
+  ],
   [
     "a product of two fixed effects",
     ROWS,
     "a + b * c * dose",
     { a: { value: 4, sd: 1 }, b: { value: 0.1 }, c: { value: 0.1 } },
+    ["b", "c"],
   ],
-  ["a fixed beside a random intercept", ROWS, "a + b", { a: { value: 4, sd: 1 }, b: { value: 4 } }],
-  ["one row for each subject", ROWS.filter(({ dose }) => dose === 0), "a", { a: { value: 4, sd: 1 } }],
+  ["a fixed beside a random intercept", ROWS, "a + b", { a: { value: 4, sd: 1 }, b: { value: 4 } }, ["a", "b"]],
+  [
+    "one row for each subject",
+    ROWS.filter(({ dose }) => dose === 0),
+    "a",
+    { a: { value: 4, sd: 1 } },
+    ["sd_a", "sigma_additive"],
+  ],
 ])(
-  "an unidentifiable model, %s, keeps its fit, with null standard errors and the reason",
-  async (_, rows, predict, parameters) => {
+  "in a model with %s, only the terms that the data do not identify are null",
+  async (_, rows, predict, parameters, unknown) => {
     const study = { ...studyFor(rows, { predict, parameters, error: { additive: 1 } }), replicates: 20 };
     for (const fit of (await run(cpu.engine, study)).replicates) {
-      expect(fit).toMatchObject({
-        status: "ok",
-        a: expect.any(Number),
-        se_a: null,
-        se_sigma_additive: null,
-        note: expect.stringMatching(/do not identify/),
-      });
+      expect(fit).toMatchObject({ status: "ok", note: `the data do not identify ${unknown.join(", ")}` });
+      for (const term of [...Object.keys(parameters), "sd_a", "sigma_additive"])
+        for (const name of [term, `se_${term}`])
+          expect(fit[name], name).toEqual(unknown.includes(term) ? null : expect.any(Number));
     }
   },
 );
 
-test("a fit that is stopped early says so", async () => {
-  const study = { ...studyFor(ROWS), methods: { saem: { type: "saem", iterations: [0, 0] } } };
-  Object.assign(study.model, {
-    error: { additive: 0.25 },
-    parameters: { Ymax: { value: 9, sd: 1 }, Xmax: { value: 180, sd: 35 }, B: { value: -1e-4 } },
-  });
-  expect((await run(cpu.engine, study)).replicates[0].note).toMatch(/stopped short of the maximum/);
+test("a fit that is stopped short is taken on to the maximum or, if it may not be, is not converged", async () => {
+  const short = { type: "saem", sampler: "rwm", iterations: [2, 0], inference: false };
+  const methods = { whole: { type: "saem" }, recovered: short, stopped: { ...short, refine: "never" } };
+  const [whole, recovered, stopped] = (await run(cpu.engine, { ...studyFor(ROWS), methods })).replicates;
+  expect(recovered.status).toBe("ok");
+  expect(Math.abs(recovered.Xmax - whole.Xmax)).toBeLessThan(0.1 * whole.se_Xmax);
+  expect(stopped).toMatchObject({ status: "not converged", Xmax: expect.any(Number) });
+});
+
+test("one method's bad start fails that method alone", async () => {
+  const model = {
+    predict: "a + log(dose + c)",
+    parameters: { a: { value: 4, sd: 1 }, c: { value: 30 } },
+    error: { additive: 1 },
+  };
+  const methods = { good: { type: "saem" }, bad: { type: "saem", start: { c: -5 } } };
+  const { replicates } = await run(cpu.engine, { ...studyFor(ROWS, model), methods });
+  expect(replicates).toMatchObject([
+    { status: "ok", c: expect.any(Number) },
+    { status: "likelihood undefined at the start", c: null, note: expect.stringMatching(/line \d+/) },
+  ]);
 });
 
 test.each([
@@ -190,12 +221,13 @@ test.each([
     (await run(cpu.engine, { ...studyFor(rows, model), replicates: 50, methods: { saem: { type: "saem", ...saem } } }))
       .replicates;
   const [best] = await fitsBy({ chains: 100 });
-  for (const { loglik_laplace } of await fitsBy(method)) expect(best.loglik_laplace - loglik_laplace).toBeLessThan(0.5);
+  for (const fit of await fitsBy({ ...method, refine: "never" }))
+    expect(fit).toMatchObject({ status: "ok", loglik_laplace: expect.closeTo(best.loglik_laplace, 0) });
 });
 
 test("rows that make the likelihood unbounded fail the fit, with the reason", async () => {
   const rows = ROWS.map((row) => ({ ...row, y: (row.y * row.dose) / 10 }));
-  expect(await fitOf(rows, slope("b * dose", { additive: 1, proportional: 0.1 }))).toMatchObject({
+  expect(await rowOf(rows, slope("b * dose", { additive: 1, proportional: 0.1 }))).toMatchObject({
     status: "likelihood unbounded",
     b: null,
     note: expect.stringMatching(/Leave out rows/),

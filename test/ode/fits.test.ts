@@ -141,5 +141,5 @@ test("a state that is spent before the next dose does not keep the adaptive solv
     design: { subjects: 40, doses: { amt: 100, ss: 1, ii: 24 }, columns: { time: [1, 4, 20] } },
     methods: { saem: { type: "saem", sampler: "rwm", chains: 1, iterations: [20, 0], inference: false } },
   });
-  expect(Math.max(...column(replicates, "failed_solves"))).toBeLessThan(0.001);
+  for (const fit of replicates) expect(fit).toMatchObject({ status: "ok", failed_solves: expect.closeTo(0, 3) });
 });

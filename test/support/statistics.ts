@@ -24,6 +24,7 @@ export const sequence = (length, item = (i) => i) => Array.from({ length }, (_, 
 
 /** Independent values must have this mean, to within four Monte Carlo standard errors. */
 export function expectMean(values, expected, what = "mean") {
+  expect(values.filter(Number.isFinite), `${what}: values that are not null`).toHaveLength(values.length);
   expect(Math.abs(mean(values) - expected), `${what}: ${mean(values)} for ${expected}`).toBeLessThanOrEqual(
     (4 * sd(values)) / Math.sqrt(values.length),
   );

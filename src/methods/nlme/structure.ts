@@ -43,9 +43,10 @@ export class Structure implements Names {
   readonly dynamics?: Dynamics;
   /** The prediction, and the formulas of the ODEs. */
   readonly roots: Node[];
-  /** For each parameter: whether the prediction depends on it, and has a derivative in it. */
+  /** For each parameter: whether the prediction depends on it, has a derivative in it, and may have kinks. */
   readonly used: boolean[];
   readonly differentiable: boolean[];
+  readonly kinked: boolean[];
   /** A form that seeds are derived from, so it must not change. */
   readonly canonical: unknown;
   private readonly states: string[];
@@ -105,6 +106,9 @@ export class Structure implements Names {
     this.gradient = inputs.map((input, q) => dynamics?.tangent(this.value, q) ?? derivative(graph, this.value, input));
     this.used = inputs.map((input) => nodes.has(input));
     this.differentiable = inputs.map((input) => roots.some((root) => !isNumber(derivative(graph, root, input), 0)));
+    const corners = [...nodes].filter(({ operation }) => ["min", "max", "abs", "<", "<="].includes(operation));
+    const cornering = new Set(reachable([...corners, ...(dynamics?.dosing ?? [])]));
+    this.kinked = inputs.map((input) => cornering.has(input));
     const used = [...this.definitions].filter(([name]) => this.built.has(name));
     const [first, ...others] = formulas.map(canonical);
     const more = [...others, ...(dynamics ? [dynamics.canonical] : [])];

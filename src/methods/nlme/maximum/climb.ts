@@ -2,7 +2,16 @@
 
 import { dot, type Matrix, plus, times } from "../../../maths/matrix.ts";
 import type { Search } from "./probes.ts";
-import { distanceOf, feasibleShare, isNearlySingular, newtonStep, type Room, roomAt, type Step } from "./step.ts";
+import {
+  distanceOf,
+  feasibleShare,
+  isAdrift,
+  isNearlySingular,
+  newtonStep,
+  type Room,
+  roomAt,
+  type Step,
+} from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
 /** A climb ends at a maximum, or where no step helps, or still on its way. */
@@ -56,8 +65,11 @@ export function* climb(
     if (steps >= MOST_STEPS || idle > MOST_IDLE_STEPS) return { end: "moving", point, step };
     if (toBeat && isFutile(point, step, toBeat, steps)) return { end: "stalled", point, step };
     if (isFeasible && distanceOf(point, step) < tolerance) {
-      const higher = step.curvature !== point.information && (yield* secondOpinion(surface, point, draws, tolerance));
-      if (!higher) return { end: "maximum", point, step };
+      const plain = step.curvature === point.information ? step : newtonStep(point, point.information, room);
+      if (plain === step || distanceOf(point, plain) < 3 * tolerance) return { end: "maximum", point, step };
+      const higher = yield* secondOpinion(surface, point, plain, draws);
+      if (!higher)
+        return isAdrift(point, plain) ? { end: "moving", point, step: plain } : { end: "maximum", point, step };
       restartAt(higher);
       radius = Infinity;
       continue;
@@ -116,10 +128,8 @@ function* backOnRidge(surface: Surface, trial: Point, point: Point, draws: numbe
  * Beside a curved ridge the curvature that is measured is far too large, and so the step too short. Where the
  * linearised model would go much farther, its step is tried, and gives a higher point or shows a kink.
  */
-function* secondOpinion(surface: Surface, point: Point, draws: number, tolerance: number): Search<Point | undefined> {
+function* secondOpinion(surface: Surface, point: Point, step: Step, draws: number): Search<Point | undefined> {
   const room = roomAt(surface, point);
-  const step = newtonStep(point, point.information, room);
-  if (distanceOf(point, step) < 3 * tolerance) return undefined;
   for (const share of [1, 1 / 4, 1 / 16]) {
     const { change, gain } = trustedStep(point, room, step, share * lengthOf(point, step.change));
     const trial = yield* surface.at(plus(point.z, 1, change), draws, { near: point });

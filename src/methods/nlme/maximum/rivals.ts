@@ -1,9 +1,10 @@
-/** Other places from which to climb: the best of some pooled fits, from starts scattered about the user's. */
+/** Other places from which to climb, in case a maximum is not the highest. */
 
 import { vectorOf } from "../../../maths/matrix.ts";
 import type { Theta } from "./coordinates.ts";
 import type { Search } from "./probes.ts";
-import type { Surface } from "./surface.ts";
+import { movingFactor, roomAt } from "./step.ts";
+import type { Point, Surface } from "./surface.ts";
 
 export interface Rival {
   z: number[];
@@ -19,6 +20,7 @@ const MOST_RIVALS = 3;
 const TIE = 6;
 /** A fit has stayed near its start while no parameter has changed by more than about this share. */
 const NEAR = 0.4;
+const KINK_SPANS = [-4, -1.5, 1.5, 4];
 const UNDEFINED = 1e29;
 
 interface Pooled {
@@ -28,7 +30,7 @@ interface Pooled {
   sums: Float64Array;
 }
 
-/** `own` is where the likelihood has a maximum already, if anywhere. */
+/** The best of some pooled fits, from starts scattered about the user's. `own` is where the likelihood has a maximum already, if anywhere. */
 export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
   const { coordinates, prober, scales } = surface;
   const { model } = coordinates;
@@ -78,6 +80,30 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
     isFavoured:
       !own || pooled.objective < reference - TIE || fromStart(pooled.intercepts) < fromStart(own.terms) + NEAR,
   }));
+}
+
+/**
+ * A parameter with no random effect that moves a kink, such as a lag or a knot, may have a maximum between each two
+ * rows. These points lie some standard errors either way along its profile.
+ */
+export function acrossKinks(surface: Surface, point: Point): number[][] {
+  const { free, model } = point.coordinates;
+  const kinked = [...free.keys()].filter(
+    (i) => free[i].kind === "mean" && free[i].index >= model.effects && model.written.kinked[free[i].index],
+  );
+  if (kinked.length === 0) return [];
+  const factor = movingFactor(point, { blocked: [], curvature: point.information });
+  const { down, up } = roomAt(surface, point);
+  return kinked
+    .filter((i) => factor.has(i))
+    .flatMap((i) => {
+      const profile = factor.solve(free.map((_, j) => Number(j === i)));
+      return KINK_SPANS.map((span) =>
+        point.z.map(
+          (value, j) => value + Math.min(Math.max((span * profile[j]) / Math.sqrt(profile[i]), down[j]), up[j]),
+        ),
+      );
+    });
 }
 
 /** The n-th start, from an additive recurrence in the roots of primes. The 0-th is the user's own. */

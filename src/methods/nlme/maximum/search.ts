@@ -1,10 +1,10 @@
 /** What becomes of one replicate's SAEM estimate: it is checked against the likelihood, and taken to its maximum. */
 
 import { plus } from "../../../maths/matrix.ts";
-import { type Ascent, climb } from "./climb.ts";
+import { type Ascent, climb, type Effort } from "./climb.ts";
 import { type Curvature, curvatureAt } from "./curvature.ts";
 import type { Search } from "./probes.ts";
-import { rivalsOf } from "./rivals.ts";
+import { acrossKinks, rivalsOf } from "./rivals.ts";
 import { distanceOf, distancesOf, newtonStep, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
@@ -30,6 +30,7 @@ const [NEAR_ENOUGH, COARSE_TOLERANCE, FINE_TOLERANCE] = [1, 0.1, 0.1];
 const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
 /** The gain in log-likelihood that a rival needs. One that only mirrors the fit, farther from the start, needs more. */
 const [FAVOURED_MARGIN, MARGIN] = [0.2, 3];
+const KINK_MARGIN = 0.02;
 /** Coarse draws rise, up to so many, while a subject's likelihood has a larger relative error than this. */
 const [ROUGH_DRAWS, ROUGH] = [256, 0.06];
 const SEARCHES = 3;
@@ -73,7 +74,7 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
     if (rival && (!best || beats(rival, best, isFavoured ? FAVOURED_MARGIN : MARGIN))) best = rival;
   }
   if (!best || best.end === "moving") return best && failed(best);
-  const ending = yield* settle(surface, best, goal);
+  const ending = yield* settle(surface, yield* highestNear(surface, best, effort), goal);
   return ending.isConverged && (yield* hasLostRank(surface, ending, coarse)) ? failed(ending) : ending;
 }
 
@@ -83,6 +84,16 @@ const failed = ({ point, step }: Omit<Ascent, "end">): Ending => ({
   isConverged: false,
   takesStep: false,
 });
+
+function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<Ascent> {
+  let best = first;
+  for (const z of acrossKinks(surface, first.point)) {
+    const start = yield* surface.at(z, effort.draws, { near: first.point, searches: 1 });
+    const rival = start && (yield* climb(surface, start, effort));
+    if (rival?.end === "maximum" && beats(rival, best, KINK_MARGIN)) best = rival;
+  }
+  return best === first ? best : yield* highestNear(surface, best, effort);
+}
 
 function beats(rival: Ascent, best: Ascent, margin: number): boolean {
   const lead = rival.point.loglik - best.point.loglik;

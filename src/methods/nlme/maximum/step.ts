@@ -113,12 +113,23 @@ const FAR_MOVE = 3;
 
 /** How far a step goes in each coordinate, in standard errors. */
 export function distancesOf(point: Point, { change, curvature }: Pick<Step, "change" | "curvature">): number[] {
-  const factor = movingFactor(point, { blocked: [], curvature });
-  return change.map((move, i) => {
-    const error = Math.sqrt(factor.inverseForm(change.map((_, j) => Number(j === i))));
-    return Math.abs(move) * Math.max(error > 0 ? 1 / error : 0, isTransformed(point.coordinates, i) ? 1 / FAR_MOVE : 0);
-  });
+  return errorsOf(point, curvature).map(
+    (error, i) =>
+      Math.abs(change[i]) * Math.max(error > 0 ? 1 / error : 0, isTransformed(point.coordinates, i) ? 1 / FAR_MOVE : 0),
+  );
 }
+
+/** Each coordinate's standard error, or 0 where it is aliased. */
+function errorsOf(point: Point, curvature: Matrix): number[] {
+  const factor = movingFactor(point, { blocked: [], curvature });
+  return point.z.map((_, i) => Math.sqrt(factor.inverseForm(point.z.map((_, j) => Number(j === i)))));
+}
+
+/** Whether a step moves a logarithm far where the likelihood is too flat for float32 to tell what that gains. */
+export const isAdrift = (point: Point, { change, curvature }: Step): boolean =>
+  errorsOf(point, curvature).some(
+    (error, i) => isTransformed(point.coordinates, i) && error > 3 * FAR_MOVE && Math.abs(change[i]) > 1,
+  );
 
 /** The farthest of those, or else the root mean square over all directions, which sees a step across a ridge. */
 export function distanceOf(point: Point, step: Step): number {

@@ -103,10 +103,14 @@ export class Surface {
       inform,
     } = this.prober.layouts;
     const slopes = this.spreadSlopes(coordinates, z, theta);
-    const { information, aliased } = this.informationFrom(measured, slopes);
     const score = this.scoreFrom(sums, theta, slopes);
     const exposures = sums.subarray(at.EXPOSURES);
-    this.steadyFalls(coordinates, information, score, exposures);
+    const { information, aliased } = this.informationFrom(measured, slopes);
+    for (const [i, value] of z.entries()) {
+      if (coordinates.axes[i] !== "variance" || score[i] > -Math.sqrt(information[i][i])) continue;
+      information[i][i] += this.shortfall(i, score[i], information[i][i], exposures);
+      aliased[i] &&= score[i] * value > -0.25;
+    }
     return {
       coordinates,
       z,
@@ -128,20 +132,14 @@ export class Surface {
    * The average information is far below the expected one where a variance is much too large, and its step would crash.
    * With n alike pieces of precision V, the two are V (score + n V / 2) and n V² / 2, so the first gives the second.
    */
-  private steadyFalls(
-    { model, free, axes }: Coordinates,
-    information: Matrix,
-    score: number[],
-    exposures: Float64Array,
-  ): void {
-    for (const [i, { kind, index }] of free.entries()) {
-      if (axes[i] !== "variance" || score[i] > -Math.sqrt(information[i][i])) continue;
-      const n =
-        kind === "sd"
-          ? this.prober.units.dataset.subjects
-          : Math.max(exposures[model.effects + index - model.errorTerms], 1);
-      information[i][i] += (score[i] * (score[i] - Math.sqrt(score[i] ** 2 + 2 * n * information[i][i]))) / n;
-    }
+  private shortfall(i: number, score: number, average: number, exposures: Float64Array): number {
+    const { model, free } = this.coordinates;
+    const { kind, index } = free[i];
+    const n =
+      kind === "sd"
+        ? this.prober.units.dataset.subjects
+        : Math.max(exposures[model.effects + index - model.errorTerms], 1);
+    return (score * (score - Math.sqrt(score ** 2 + 2 * n * average))) / n;
   }
 
   private isDefined(sums: Float64Array): boolean {

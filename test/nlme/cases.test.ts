@@ -97,7 +97,10 @@ describe("an Emax model whose likelihood may have no maximum", () => {
         expect(fit).toMatchObject({ status: "not converged", ED50: expect.any(Number), se_ED50: null });
       else if (best[i] === upper)
         expect(fit).toMatchObject({ status: "ok", ED50: upper, se_ED50: null, se_Emax: expect.any(Number) });
-      else expect([fit.status, Math.log(fit.ED50)]).toEqual(["ok", expect.closeTo(Math.log(best[i]), 0)]);
+      else {
+        expect(fit.status).toBe("ok");
+        expect(Math.abs(Math.log(fit.ED50 / best[i]))).toBeLessThan((0.3 * fit.se_ED50) / fit.ED50);
+      }
     }
     const [{ value, n }] = where(summary, { term: "ED50", measure: "mean" });
     const converged = column(where(replicates, { status: "ok" }), "ED50");

@@ -8,8 +8,8 @@ import type { Point, Surface } from "./surface.ts";
 
 export interface Rival {
   z: number[];
-  /** Whether it is nearer to the user's start than the fit is, or pools clearly better. */
-  isFavoured: boolean;
+  /** How much higher than the fit its maximum must be, to take the fit's place. */
+  margin: number;
 }
 
 const SCATTERED_STARTS = 8;
@@ -20,6 +20,11 @@ const MOST_RIVALS = 3;
 const TIE = 6;
 /** A fit has stayed near its start while no parameter has changed by more than about this share. */
 const NEAR = 0.4;
+/**
+ * Some maxima mirror each other, as when absorption and elimination change places, and the data can hardly choose.
+ * The start then counts as a vague prior, with this sd for a logarithm, and up to this much log-likelihood.
+ */
+const [START_SD, LARGEST_MARGIN] = [1.5, 3];
 const KINK_SPANS = [-4, -1.5, 1.5, 4];
 const UNDEFINED = 1e29;
 
@@ -57,16 +62,15 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
     }),
   );
 
-  const fromStart = (intercepts: number[]): number =>
-    Math.max(
-      ...model.parameters.map(({ distribution }, q) => {
-        const unit = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
-        return Math.abs(intercepts[q] - start.terms[q]) / unit || 0;
-      }),
-    );
+  const fromStart = (intercepts: number[]): number[] =>
+    model.parameters.map(({ distribution }, q) => {
+      const unit = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
+      return Math.abs(intercepts[q] - start.terms[q]) / unit || 0;
+    });
+  const remoteness = (intercepts: number[]): number => (Math.hypot(...fromStart(intercepts)) / START_SD) ** 2 / 2;
   const reference = own ? all[all.length - 1].objective : Infinity;
   const best = Math.min(...all.map(({ objective }) => objective));
-  const mayTie = !own || fromStart(own.terms) > NEAR;
+  const mayTie = !own || Math.max(...fromStart(own.terms)) > NEAR;
   const chosen: Pooled[] = [];
   // The user's start has the first say, even where it pools worse.
   for (const pooled of [all[0], ...all.slice(1).sort((a, b) => a.objective - b.objective)]) {
@@ -77,8 +81,10 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
   }
   return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
     z: coordinates.of(termsFrom(surface, thetas[0].terms, pooled)),
-    isFavoured:
-      !own || pooled.objective < reference - TIE || fromStart(pooled.intercepts) < fromStart(own.terms) + NEAR,
+    margin:
+      own && pooled.objective > reference - TIE
+        ? Math.min(remoteness(pooled.intercepts) - remoteness(own.terms), LARGEST_MARGIN)
+        : 0,
   }));
 }
 

@@ -28,9 +28,8 @@ export interface Ending extends Omit<Ascent, "end"> {
 const [NEAR_ENOUGH, COARSE_TOLERANCE, FINE_TOLERANCE] = [1, 0.1, 0.1];
 /** The draws are enough once more of them move the maximum by less than the first, or the second at the very most. */
 const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
-/** The gain in log-likelihood that a rival needs. One that only mirrors the fit, farther from the start, needs more. */
-const [FAVOURED_MARGIN, MARGIN] = [0.2, 3];
-const KINK_MARGIN = 0.02;
+/** Maxima whose log-likelihoods differ by less than this, and their errors, are equally high. */
+const LEVEL = 0.02;
 /** Coarse draws rise, up to so many, while a subject's likelihood has a larger relative error than this. */
 const [ROUGH_DRAWS, ROUGH] = [256, 0.06];
 const SEARCHES = 3;
@@ -67,11 +66,11 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
 
   const effort = { draws: coarse, tolerance: COARSE_TOLERANCE };
   let best = first && (yield* climb(surface, first, effort));
-  for (const { z, isFavoured } of yield* rivalsOf(surface, best?.end === "maximum" ? best.point.theta : undefined)) {
+  for (const { z, margin } of yield* rivalsOf(surface, best?.end === "maximum" ? best.point.theta : undefined)) {
     const start = yield* surface.at(z, coarse, { searches: SEARCHES });
     const rival =
       start && (yield* climb(surface, start, { ...effort, toBeat: best?.end === "maximum" ? best.point : undefined }));
-    if (rival && (!best || beats(rival, best, isFavoured ? FAVOURED_MARGIN : MARGIN))) best = rival;
+    if (rival && (!best || beats(rival, best, margin))) best = rival;
   }
   if (!best || best.end === "moving") return best && failed(best);
   const ending = yield* settle(surface, yield* highestNear(surface, best, effort), goal);
@@ -90,15 +89,16 @@ function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<A
   for (const z of acrossKinks(surface, first.point)) {
     const start = yield* surface.at(z, effort.draws, { near: first.point, searches: 1 });
     const rival = start && (yield* climb(surface, start, effort));
-    if (rival?.end === "maximum" && beats(rival, best, KINK_MARGIN)) best = rival;
+    if (rival?.end === "maximum" && beats(rival, best, 0)) best = rival;
   }
   return best === first ? best : yield* highestNear(surface, best, effort);
 }
 
 function beats(rival: Ascent, best: Ascent, margin: number): boolean {
   const lead = rival.point.loglik - best.point.loglik;
-  const doubt = margin + 2 * Math.hypot(rival.point.mcse, best.point.mcse);
-  return lead > (rival.end === "maximum" && best.end !== "maximum" ? -doubt : doubt);
+  const doubt = LEVEL + 2 * Math.hypot(rival.point.mcse, best.point.mcse);
+  const winsTies = rival.end === "maximum" && (best.end !== "maximum" || margin < -0.5);
+  return lead > (winsTies ? -doubt : Math.max(margin, 0) + doubt);
 }
 
 /** Judges an estimate without moving it. */

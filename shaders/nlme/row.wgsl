@@ -24,11 +24,14 @@ const DURATION = Y + 10u;
 const INTERVAL = Y + 11u;
 // The row of the dose that this one repeats, or else its own.
 const RECORD = Y + 12u;
+// How far beyond Y a censored response can lie, or 0 where there is no such limit.
+const INTERVAL_WIDTH = Y + 13u;
 
-alias Row = array<f32, RECORD + 1u>;
+alias Row = array<f32, INTERVAL_WIDTH + 1u>;
 
 // Without a stored KIND, every row is an observation of the one response.
 const HAS_KINDS = ROW_LENGTH > KIND;
+const HAS_INTERVALS = ROW_LENGTH > INTERVAL_WIDTH;
 
 fn clock_of(row: Row) -> vec2f {
   return vec2f(row[CLOCK], row[CLOCK_REST]);

@@ -12,6 +12,11 @@ fn as_fitted(observed: Row) -> Row {
     if (HALVES_CENSORED && row[CENSORING] > 0.0) { row[Y] *= 0.5; }
     row[CENSORING] = 0.0;
   }
+  if (HAS_INTERVALS && is_logged(row)) {
+    let ratio = 1.0 - row[CENSORING] * row[INTERVAL_WIDTH] / row[Y];
+    // A lower limit of 0 says nothing on this scale.
+    row[INTERVAL_WIDTH] = select(0.0, abs(logarithm(ratio)), row[INTERVAL_WIDTH] > 0.0 && ratio > 1e-6);
+  }
   if (is_logged(row) && row[Y] != NO_RESPONSE) { row[Y] = select(NOT_POSITIVE, log(row[Y]), row[Y] > 0.0); }
   return row;
 }

@@ -112,6 +112,11 @@ test("censored cells take their limits from themselves or from a column", () => 
   ).toEqual(["50,-1", "3,0", "0.5,1", "2,1"]);
 });
 
+test("LIMIT is the other end of a censored row's interval", () => {
+  const file = fileOf("ID,TIME,AMT,DV,CENS,LIMIT", "%,0,100,.,.,.", "%,1,.,50,-1,80", "%,2,.,3,0,0", "%,3,.,<0.5,.,0");
+  expect(read(file).slice(1)).toEqual(["1,1,0,0,0,50,-1,80", "1,2,0,0,0,3,0,", "1,3,0,0,0,0.5,1,0"]);
+});
+
 test("a file with no responses is the design of a simulation", () => {
   const exact = { parameters: { CL: { value: 3, sd: 1e-9 }, V: { value: 30 } }, error: { additive: 1e-9 } };
   for (const file of [fileOf("ID,TIME,AMT", "%,0,90", "%,10,."), fileOf("ID,TIME,AMT,DV", "%,0,90,.", "%,10,.,.")]) {

@@ -72,7 +72,7 @@ test.each([
   [withColumn("DVID", 0, 1, 0, 2), /observations have both 1 and 2/],
   [withColumn("MDV", 0), /both a dose and an observation/],
   [withColumn("CENS", 0, 2), /CENS may be 0, 1, -1. 2 is not supported/],
-  [withColumn("CENS,LIMIT", "0,.", "1,1", "0,.", "0,."), /column "LIMIT": ranef does not support this column/],
+  [withColumn("CENS,LIMIT", "0,.", "1,9", "0,.", "0,."), /column "LIMIT": the response lies below 7.1, so its other/],
   [withColumn("ADM", 3), /there is no state 3.* routes: \{ 3: depot \}/],
   [withColumn("L2", 1), /column "L2": ranef does not support/],
   [withColumn("DATE", "1/2/2020"), /line 3, column "DATE": the date is missing/],

@@ -70,7 +70,7 @@ class DataFrame implements Frame {
     const records = new RecordColumns(table, settings, outline, response);
     this.records = records;
     this.factors = (settings.categorical ?? []).map((name, i) => table.column(name, ["data", "categorical", i]));
-    const { subjects, y, censoring: sides, notes } = subjectsIn(records, ids);
+    const { subjects, y, censoring: sides, widths, notes } = subjectsIn(records, ids);
     this.subjects = subjects;
     this.groups = subjects.map(({ rows }) => ({ subjects: 1, rows: rows.length }));
     this.names = table.header.filter(Boolean);
@@ -87,7 +87,8 @@ class DataFrame implements Frame {
       rows.map((row, i) => (kind?.[i] === 0 ? 0 : value(row)));
     const censoring = sides.some(Boolean) ? ofObservations((row) => sides[row]) : undefined;
     this.isCensored = hasLimits(outline.responses) || Boolean(censoring?.some(Boolean));
-    this.fields = { ...timed, kind, y: ofObservations((row) => y[row]), censoring };
+    const intervalWidth = widths.size > 0 ? ofObservations((row) => widths.get(row) ?? 0) : undefined;
+    this.fields = { ...timed, kind, y: ofObservations((row) => y[row]), censoring, intervalWidth };
   }
 
   /** Some depend on the columns that the models have asked for. */

@@ -19,6 +19,7 @@ export const FIELDS = [
   "duration",
   "interval",
   "record",
+  "intervalWidth",
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
@@ -87,7 +88,8 @@ export const columnsAt = ({ columns, rests }: Pick<Frame, "columns" | "rests">, 
 
 /** The values that a row stores: its columns, and as few fields as will do. */
 export function rowLength(frame: Frame): number {
-  const last = frame.dosing ? "record" : frame.isCensored || frame.outline.responses.length > 1 ? "censoring" : "y";
+  const undosed = frame.isCensored || frame.outline.responses.length > 1 ? "censoring" : "y";
+  const last = frame.fields.intervalWidth ? "intervalWidth" : frame.dosing ? "record" : undosed;
   return columnsAt(frame, "row").length + FIELDS.indexOf(last) + 1;
 }
 

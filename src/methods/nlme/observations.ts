@@ -8,6 +8,8 @@ export interface Observations {
   /** Its response or the limit that it lies beyond, or NaN where it is no observation. */
   y: Float64Array;
   censoring: Int8Array;
+  /** For the censored rows that have a LIMIT, how far that is beyond the nearer limit. */
+  widths: Map<number, number>;
   notes: string[];
 }
 
@@ -47,7 +49,9 @@ export function observationsIn(records: RecordColumns, subjects: number[][]): Ob
     ...supplyLimits(records, censored, y, censoring),
     unreadFlags(records, subjects, y, censoring),
   ];
-  return { y, censoring, notes: notes.filter((note) => note !== false) };
+  // Simulated responses are censored anew, on one side.
+  const widths = widthsOf(records, settings.resample === "simulate" ? [] : censored, y, censoring);
+  return { y, censoring, widths, notes: notes.filter((note) => note !== false) };
 }
 
 /** A censored row with no number has its limit in a column LLOQ or ULOQ, in the model, or on the other censored rows. */
@@ -73,6 +77,29 @@ function supplyLimits(records: RecordColumns, censored: number[], y: Float64Arra
     y[row] = limit ?? others[0];
   }
   return [...notes];
+}
+
+function widthsOf(
+  records: RecordColumns,
+  censored: number[],
+  y: Float64Array,
+  censoring: Int8Array,
+): Map<number, number> {
+  const { table, outline, at } = records;
+  const widths = new Map<number, number>();
+  for (const row of censored) {
+    const limit = at.limit === undefined ? Number.NaN : table.number(row, at.limit);
+    if (Number.isNaN(limit)) continue;
+    // The model's own limits move the row's, in shaders/nlme/dataset.wgsl.
+    const { lloq = -Infinity, uloq = Infinity } = outline.responses[records.kind(row) - 1];
+    const nearer = Math.min(Math.max(y[row], lloq), uloq);
+    const [side, other] = censoring[row] > 0 ? ["below", "lower"] : ["above", "higher"];
+    const width = censoring[row] * (nearer - limit);
+    if (!(width > 0))
+      table.fail(row, at.limit, `the response lies ${side} ${nearer}, so its other limit must be ${other}.`);
+    widths.set(row, width);
+  }
+  return widths;
 }
 
 /** A column BLQ has no agreed meaning, so it is not read unless the study names it. */

@@ -66,10 +66,6 @@ export class RecordColumns {
       if (!states.includes(state))
         throw new SettingError(["data", "routes", code], `There is no state "${state}".${suggestion(state, states)}`);
     }
-    const { cens, limit } = this.at;
-    for (let row = 0; cens !== undefined && limit !== undefined && row < table.rows; row++)
-      if (!isMissing(table.text(row, limit)))
-        table.fail(row, limit, "ranef does not support this column of Monolix's.");
     this.unsupported = UNSUPPORTED.flatMap((name) => this.find(name) ?? []).filter(
       (column) => !Object.values(this.at).includes(column),
     );

@@ -69,6 +69,9 @@ export async function simulatedData(
     field("kind", row) > 0 ? shortest(observed.y[row]) : Number.NaN,
   );
   if (frame.isCensored) columns.set(names.cens ?? "cens", (_, row) => observed.censoring[row]);
+  const otherLimit: Cell = (_, row) =>
+    shortest(observed.y[row] - observed.censoring[row] * (field("intervalWidth", row) || Number.NaN));
+  if (frame.fields.intervalWidth) columns.set(names.limit ?? "limit", otherLimit);
 
   const cells = [...columns.values()];
   function* rows(): Generator<(string | number)[]> {

@@ -104,8 +104,9 @@ fn linearised(theta: Theta, row: Row, f: Prediction) -> Linearised {
   let parts = variance_parts(error, f.value);
   let inverse_sd = 1.0 / sqrt(variance_at(row, parts));
   let shares = select(vec2f(1.0, 0.0), parts * inverse_sd * inverse_sd, HAS_PROPORTIONAL);
-  let r = (row[Y] - f.value) * inverse_sd;
-  let g = shape_at(row, r);
+  let seen = seen_from(f.value, inverse_sd, row);
+  let r = (seen[Y] - f.value) * inverse_sd;
+  let g = shape_at(seen, r);
   let excess = g.pull * r - g.exact;
   // The derivative of the error's sd with respect to f.
   let spread = select(0.0, error.y * error.y * f.value * inverse_sd, HAS_PROPORTIONAL);
@@ -115,7 +116,7 @@ fn linearised(theta: Theta, row: Row, f: Prediction) -> Linearised {
   var slopes = Parameters();
   for (var q = 0u; q < Q; q++) { slopes[q] = finite_slope(f, q) * theta.scales[q] * inverse_sd; }
   let pull = g.pull + spread * excess;
-  return Linearised(inverse_sd, slopes, pull, excess, weight, select(weight, min(weight, pull * pull), g.exact == 0.0), shares, r * sqrt(g.bend));
+  return Linearised(inverse_sd, slopes, pull, excess, weight, select(weight, min(weight, pull * pull), FITS_CENSORING && row[CENSORING] != 0.0), shares, r * sqrt(g.bend));
 }
 
 // A formula such as 1 / (1 + ED50 / dose) passes through infinity at a dose of 0, where it is flat.

@@ -105,7 +105,8 @@ export class Structure implements Names {
     this.defined = domain(graph, this.value);
     this.gradient = inputs.map((input, q) => dynamics?.tangent(this.value, q) ?? derivative(graph, this.value, input));
     this.used = inputs.map((input) => nodes.has(input));
-    this.differentiable = inputs.map((input) => roots.some((root) => !isNumber(derivative(graph, root, input), 0)));
+    const moving = [...roots, ...(dynamics?.gaps ?? [])];
+    this.differentiable = inputs.map((input) => moving.some((root) => !isNumber(derivative(graph, root, input), 0)));
     const corners = [...nodes].filter(({ operation }) => ["min", "max", "abs", "<", "<="].includes(operation));
     const cornering = new Set(reachable([...corners, ...(dynamics?.dosing ?? [])]));
     this.kinked = inputs.map((input) => cornering.has(input));

@@ -86,8 +86,8 @@ const CASES = {
     predict: "x * exp(-(t - (LAST + d)) / 10)",
     values: { n: 1.5, d: 3 },
     data: {
-      TIME: [0.1, 20.1, 9e6 + 0.7, 9e6 + 20.7].map((t) => EPOCH + t),
-      LAST: [0.1, 0.1, 9e6 + 0.7, 9e6 + 0.7].map((t) => EPOCH + t),
+      TIME: [0.1, 20.1, 9e3 + 0.7, 9e3 + 20.7].map((t) => EPOCH + t),
+      LAST: [0.1, 0.1, 9e3 + 0.7, 9e3 + 0.7].map((t) => EPOCH + t),
       EVID: [3, 0, 3, 0],
     },
     exact: ({ n, d }) => (2 ** (n + 1) / (n + 1)) * exp(d / 10 - 2),

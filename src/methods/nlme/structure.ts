@@ -15,6 +15,7 @@ import type { Transform } from "./links.ts";
 import type { PathOf, Response } from "./responses.ts";
 import type { ModelSettings } from "./schema.ts";
 import { Specimens } from "./specimens.ts";
+import { narrowlyRead } from "./time-columns.ts";
 
 const MOST_DEFINITIONS = 100;
 const MOST_OPERATIONS = 2000;
@@ -159,7 +160,7 @@ export class Structure implements Names {
 
   /** The name and the centre of a column whose offset the formulas do not cancel, and that float32 cannot hold. */
   unheldColumn(): [string, number] | undefined {
-    const far = reachable(this.roots).filter((node) => {
+    const far = narrowlyRead(this.graph, this.roots, this.stateInputs).filter((node) => {
       const { offset = 0, spread = 0 } = this.graph.offsets.get(node) ?? {};
       return Math.abs(offset) > FARTHEST_COLUMN * spread;
     });

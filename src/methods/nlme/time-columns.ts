@@ -1,6 +1,6 @@
 /** A column that formulas set against the time, such as that of the last dose, needs as many digits as the time has. */
 
-import type { Graph, Node } from "../../formula/graph.ts";
+import { type Graph, type Node, reachable } from "../../formula/graph.ts";
 import { wideNodes } from "../../formula/wide.ts";
 import { columnCode, locate } from "./centres.ts";
 import { type Column, columnsAt, type Frame } from "./frame.ts";
@@ -20,6 +20,12 @@ export function keepRests(graph: Graph, roots: Node[], frame: Frame): void {
     if (values.some(Boolean) || rowValues.some(Boolean))
       frame.rests.set(column, { level: column.level, index: columnsAt(frame, column.level).length, values, rowValues });
   }
+}
+
+/** The nodes that formulas read in float32, and not only as wide numbers. */
+export function narrowlyRead(graph: Graph, roots: Node[], states: Node[]): Node[] {
+  const wide = wideNodes(roots, graph.input("time"), (input) => states.includes(input));
+  return [...roots, ...reachable(roots).flatMap((node) => (wide.has(node) ? [] : node.args))];
 }
 
 /** The WGSL for an input as a wide number, or undefined unless it is a column. */

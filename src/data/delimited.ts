@@ -50,6 +50,8 @@ export function parseTable(source: string, file: string, digest = "", dialect: D
         if (hasComments || cells !== width) return;
       }
       if (cells < names.length || filled > names.length) {
+        // NONMEM's remarks start with C or @, and have no columns.
+        if (/^(C\s|@)/.test(plain.slice(start, start + 2))) return;
         const sizes = `${counted(cells, "cell")}, and the header on ${unit} ${header.line} has ${names.length}`;
         throw new InputError(`${file}, ${unit} ${line}: this row has ${sizes}.`);
       }

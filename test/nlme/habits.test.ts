@@ -53,7 +53,16 @@ const TWO_RESPONSES = ["ID,TIME,AMT,DV,DVID", "%,0,100,.,0", "%,1.5,.,3,2", "%,2
 test.each([
   [
     "a remark, an @ and a repeated header",
-    ["ID,TIME,AMT,DV", "%,0,100,.", "C remark,,,", "%,1.5,.,3", "@%,2,.,9", "%,26,.,2", "ID,TIME,AMT,DV"],
+    [
+      "ID,TIME,AMT,DV",
+      "%,0,100,.",
+      "C remark,,,",
+      "C with no cells",
+      "%,1.5,.,3",
+      "@%,2,.,9",
+      "%,26,.,2",
+      "ID,TIME,AMT,DV",
+    ],
   ],
   [
     "comments that start with any letter",

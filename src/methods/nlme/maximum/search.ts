@@ -156,16 +156,18 @@ function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<Ending> {
     const isLast = draws === goal.draws.most;
     const isSettled = end === "maximum" && moved < (isLast ? BARELY_SETTLED : SETTLED);
     const isPrecise = !goal.inference || isLast || start.mcse <= goal.mcse;
-    if (isSettled && isPrecise && (curvature || !goal.inference))
+    if (isSettled && isPrecise) {
+      if (goal.inference) curvature ??= yield* curvatureAt(surface, point, step.blocked, goal.draws.coarse, draws);
       return {
         point,
         step: { ...step, curvature: curvature?.information ?? step.curvature },
         isConverged: true,
         takesStep: true,
       };
+    }
     if (isLast && end === "stalled") break;
     if (moved > 2 * SETTLED) curvature = undefined;
-    draws = moreDraws(draws, start, goal, isSettled ? 1 : 4);
+    draws = moreDraws(draws, start, goal, isSettled ? 2 : 4);
   }
   return failed(ascent);
 }

@@ -3,6 +3,7 @@
 import { Cholesky, dot, type Matrix, matrixOf, sandwich, vectorOf } from "../../../maths/matrix.ts";
 import type { Scales } from "../scales.ts";
 import { Coordinates, type Theta } from "./coordinates.ts";
+import { addPolarBend, steadyFalls } from "./corrections.ts";
 import { type Probe, type Prober, type Search, triangle } from "./probes.ts";
 
 /** The kernels' answer at one theta. */
@@ -106,10 +107,10 @@ export class Surface {
     const score = this.scoreFrom(sums, theta, slopes);
     const exposures = sums.subarray(at.EXPOSURES);
     const { information, aliased } = this.informationFrom(measured, slopes);
-    for (const [i, value] of z.entries()) {
-      if (coordinates.axes[i] !== "variance" || score[i] > -Math.sqrt(information[i][i])) continue;
-      information[i][i] += this.shortfall(i, score[i], information[i][i], exposures);
-      aliased[i] &&= score[i] * value > -0.25;
+    steadyFalls({ coordinates, z, score, information, aliased, exposures }, this.prober.units.dataset.subjects);
+    if (coordinates.isPolar) {
+      const flat = this.spreadSlopes(this.coordinates, this.coordinates.of(theta.terms), theta);
+      addPolarBend(coordinates, theta, this.scoreFrom(sums, theta, flat), information);
     }
     return {
       coordinates,
@@ -126,20 +127,6 @@ export class Surface {
       rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.rows),
       measured,
     };
-  }
-
-  /**
-   * The average information is far below the expected one where a variance is much too large, and its step would crash.
-   * With n alike pieces of precision V, the two are V (score + n V / 2) and n V² / 2, so the first gives the second.
-   */
-  private shortfall(i: number, score: number, average: number, exposures: Float64Array): number {
-    const { model, free } = this.coordinates;
-    const { kind, index } = free[i];
-    const n =
-      kind === "sd"
-        ? this.prober.units.dataset.subjects
-        : Math.max(exposures[model.effects + index - model.errorTerms], 1);
-    return (score * (score - Math.sqrt(score ** 2 + 2 * n * average))) / n;
   }
 
   private isDefined(sums: Float64Array): boolean {

@@ -17,11 +17,15 @@ export interface Curvature {
 
 /** In standard errors. A score that jumps, or that float32 rounds much, needs the longest. */
 const [USUAL_STEP, LONGEST_STEP, SHORTEST_STEP] = [0.1, 0.5, 0.004];
+/** Where the effects move kinks, only the draws that cross one in a step show its curvature. */
+const KINKED_STEP = 0.25;
+/** A subject's conditional law is far from normal where its likelihood's error, times the draws, is over this. */
+const ROUGH = 0.5;
 const STEPS_OF_ROUNDING = 50;
 /** Differences are too long where their even part is this share of their odd part. */
 const MOST_BEND = 0.25;
 /** They have too few draws where the matrix is this far from symmetric, relative to its diagonal. */
-const MOST_ASYMMETRY = 0.08;
+const MOST_ASYMMETRY = 0.05;
 const MOST_ATTEMPTS = 4;
 
 /** It leaves out the coordinates that are `blocked`. */
@@ -43,13 +47,14 @@ export function* curvatureAt(
     return Math.max(0, Math.min(...ends, feasibleShare(point, direction))) / 2;
   };
   const reaches = directions.map((direction) => [direction, direction.map((move) => -move)].map(reach));
-  const isSmooth = surface.coordinates.model.written.smooth.every(Boolean);
-  const shortest = Math.min(
-    isSmooth ? Math.max(SHORTEST_STEP, STEPS_OF_ROUNDING * point.rounding) : Infinity,
-    LONGEST_STEP,
-  );
+  const { written, effects } = surface.coordinates.model;
+  const isSmooth = written.smooth.every(Boolean);
+  const least = !isSmooth ? LONGEST_STEP : written.kinked.slice(0, effects).some(Boolean) ? KINKED_STEP : SHORTEST_STEP;
+  const shortest = Math.min(Math.max(least, STEPS_OF_ROUNDING * point.rounding), LONGEST_STEP);
+  const isRough = point.mcse * most > ROUGH * Math.sqrt(surface.prober.units.dataset.subjects);
 
-  let [length, draws] = [Math.max(USUAL_STEP, shortest), isSmooth ? fewest : most];
+  let length = Math.max(USUAL_STEP, shortest);
+  let draws = !isSmooth ? most : isRough ? Math.min(4 * fewest, most) : fewest;
   for (let attempt = 1; moving.length > 0; attempt++) {
     const spans = reaches.map(([up, down]) => [Math.min(length, up), -Math.min(length, down)]);
     const points = directions.flatMap((direction, k) => spans[k].map((span) => plus(z, span, direction)));
@@ -73,7 +78,7 @@ export function* curvatureAt(
     const root = new Cholesky(whitened, 1e-3);
     const bend = Math.max(...bends);
     const [isBent, isNoisy] = [!(bend < MOST_BEND), !(asymmetry < MOST_ASYMMETRY) || root.dependent.length > 0];
-    if (attempt < MOST_ATTEMPTS && isNoisy && draws < most && !(bend > 1)) draws = Math.min(8 * draws, most);
+    if (attempt < MOST_ATTEMPTS && isNoisy && draws < most && !(bend > 1)) draws = Math.min(4 * draws, most);
     else if (attempt < MOST_ATTEMPTS && isBent && length > shortest) length = Math.max(length / 5, shortest);
     else if (!(bend < 2 * MOST_BEND) && isSmooth) break;
     else if (root.dependent.length > 0) {

@@ -1,6 +1,7 @@
 /** Other places from which to climb, in case a maximum is not the highest. */
 
 import { vectorOf } from "../../../maths/matrix.ts";
+import type { Ascent } from "./climb.ts";
 import type { Theta } from "./coordinates.ts";
 import type { Search } from "./probes.ts";
 import { movingFactor, roomAt } from "./step.ts";
@@ -25,6 +26,7 @@ const NEAR = 0.4;
  * The start then counts as a vague prior, with this sd for a logarithm, and up to this much log-likelihood.
  */
 const [START_SD, LARGEST_MARGIN] = [1.5, 3];
+const FEW_SUBJECTS = 50;
 const KINK_SPANS = [-4, -1.5, 1.5, 4];
 const UNDEFINED = 1e29;
 
@@ -110,6 +112,30 @@ export function acrossKinks(surface: Surface, point: Point): number[][] {
         ),
       );
     });
+}
+
+/**
+ * With few subjects, a maximum at an edge may have a higher one at another: with the correlations reversed, or with the
+ * variance in other effects. These are the terms to climb from.
+ */
+export function acrossEdges({ prober, coordinates }: Surface, { point, step }: Ascent): number[][] {
+  const { model, means } = coordinates;
+  if (prober.units.dataset.subjects > FEW_SUBJECTS || !step.blocked.slice(means).some(Boolean)) return [];
+  const { terms } = point.theta;
+  const changed = (correlation: number, sd: (exposure: number) => number): number[] =>
+    coordinates.of(
+      terms.map((value, index) => {
+        const kind = model.isFree(index) && model.termAt(index)?.kind;
+        if (kind === "correlation" && model.hasFreeBlocks) return correlation * value;
+        const exposure = point.exposures[index - model.sdTerms] / prober.units.dataset.subjects;
+        return kind === "sd" && exposure > 0 ? value * sd(exposure) : value;
+      }),
+    );
+  // An sd that the data hardly see rises to where they do, and one that they see well falls.
+  const swapped = changed(0, (exposure) => (exposure < 0.1 ? 2 / Math.sqrt(exposure) : 0.3));
+  return model.pairs.length > 0
+    ? [swapped, changed(-0.9, (exposure) => Math.max(1, 1 / Math.sqrt(exposure)))]
+    : [swapped];
 }
 
 /** The n-th start, from an additive recurrence in the roots of primes. The 0-th is the user's own. */

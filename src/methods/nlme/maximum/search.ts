@@ -4,7 +4,7 @@ import { plus } from "../../../maths/matrix.ts";
 import { type Ascent, climb, type Effort } from "./climb.ts";
 import { type Curvature, curvatureAt } from "./curvature.ts";
 import type { Search } from "./probes.ts";
-import { acrossKinks, rivalsOf } from "./rivals.ts";
+import { acrossEdges, acrossKinks, rivalsOf } from "./rivals.ts";
 import { distanceOf, distancesOf, newtonStep, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
@@ -86,8 +86,12 @@ const failed = ({ point, step }: Omit<Ascent, "end">): Ending => ({
 
 function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<Ascent> {
   let best = first;
-  for (const z of acrossKinks(surface, first.point)) {
-    const start = yield* surface.at(z, effort.draws, { near: first.point, searches: 1 });
+  const starts = [
+    ...acrossKinks(surface, first.point).map((z) => ({ z, near: first.point })),
+    ...acrossEdges(surface, first).map((z) => ({ z, near: undefined })),
+  ];
+  for (const { z, near } of starts) {
+    const start = yield* surface.at(z, effort.draws, { near, searches: 1 });
     const rival = start && (yield* climb(surface, start, effort));
     if (rival?.end === "maximum" && beats(rival, best, 0)) best = rival;
   }
@@ -97,7 +101,7 @@ function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<A
 function beats(rival: Ascent, best: Ascent, margin: number): boolean {
   const lead = rival.point.loglik - best.point.loglik;
   const doubt = LEVEL + 2 * Math.hypot(rival.point.mcse, best.point.mcse);
-  const winsTies = rival.end === "maximum" && (best.end !== "maximum" || margin < -0.5);
+  const winsTies = rival.end === "maximum" && (best.end !== "maximum" || margin < -LEVEL);
   return lead > (winsTies ? -doubt : Math.max(margin, 0) + doubt);
 }
 

@@ -27,10 +27,10 @@ export function locationOf(values: Float64Array): Location {
 }
 
 /** A column's values. A law stands as two of its quantiles. */
-export const valuesOf = ({ level, values, rowValues }: Column): Float64Array =>
-  Float64Array.from(
-    level === "row" ? rowValues : values.flatMap((value) => (typeof value === "number" ? value : value.range(1))),
-  );
+export function valuesOf({ level, values, rowValues }: Column): Float64Array {
+  if (level === "row") return rowValues instanceof Float64Array ? rowValues : Float64Array.from(rowValues);
+  return Float64Array.from(values.flatMap((value) => (typeof value === "number" ? value : value.range(1))));
+}
 
 const located = new WeakMap<Column, Location & { stored: number }>();
 
@@ -55,9 +55,10 @@ export function responseLocations(frame: Frame): Location[] {
   const { y = [], kind } = frame.fields;
   const locations =
     locatedResponses.get(frame) ??
-    frame.outline.responses.map((_, r) =>
-      locationOf(Float64Array.from(y).filter((_, row) => (kind?.[row] ?? 1) === r + 1)),
-    );
+    frame.outline.responses.map((_, r) => {
+      const all = y instanceof Float64Array ? y : Float64Array.from(y);
+      return locationOf(kind ? all.filter((_, row) => kind[row] === r + 1) : r === 0 ? all : new Float64Array());
+    });
   locatedResponses.set(frame, locations);
   return locations;
 }

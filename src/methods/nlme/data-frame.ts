@@ -54,6 +54,9 @@ class DataFrame implements Frame {
   readonly dosing?: Dosing;
   readonly isCensored: boolean;
   private readonly subjects: Subject[];
+  /** Where each subject's rows start. A large file is read several times sooner in its own order. */
+  private readonly starts: Uint32Array;
+  private readonly fileOrder: Uint32Array;
   private readonly records: RecordColumns;
   private readonly factors: number[];
   private readonly remarks: string[];
@@ -72,6 +75,10 @@ class DataFrame implements Frame {
     this.factors = (settings.categorical ?? []).map((name, i) => table.column(name, ["data", "categorical", i]));
     const { subjects, y, censoring: sides, widths, notes } = subjectsIn(records, ids);
     this.subjects = subjects;
+    this.starts = new Uint32Array(subjects.length + 1);
+    for (const [i, { rows }] of subjects.entries()) this.starts[i + 1] = this.starts[i] + rows.length;
+    const firsts = Uint32Array.from(subjects, ({ rows }) => rows[0]);
+    this.fileOrder = firsts.map((_, i) => i).sort((a, b) => firsts[a] - firsts[b]);
     this.groups = subjects.map(({ rows }) => ({ subjects: 1, rows: rows.length }));
     this.names = table.header.filter(Boolean);
     this.remarks = notes;
@@ -80,11 +87,10 @@ class DataFrame implements Frame {
     const timelines = outline.states.length > 0 ? subjects.map(({ timeline }) => timeline as Entry[]) : undefined;
     this.entries = timelines?.flat();
     this.dosing = timelines && dosingOf(timelines, true);
-    const rows = this.byRow((row) => row);
-    const { kind = outline.responses.length > 1 ? rows.map((row) => records.kind(row)) : undefined, ...timed } =
+    const { kind = outline.responses.length > 1 ? this.byRow((row) => records.kind(row)) : undefined, ...timed } =
       timelines ? fieldsOf(timelines) : {};
     const ofObservations = (value: (row: number) => number): Float64Array =>
-      rows.map((row, i) => (kind?.[i] === 0 ? 0 : value(row)));
+      this.byRow((row, i) => (kind?.[i] === 0 ? 0 : value(row)));
     const censoring = sides.some(Boolean) ? ofObservations((row) => sides[row]) : undefined;
     this.isCensored = hasLimits(outline.responses) || Boolean(censoring?.some(Boolean));
     const intervalWidth = widths.size > 0 ? ofObservations((row) => widths.get(row) ?? 0) : undefined;
@@ -116,10 +122,13 @@ class DataFrame implements Frame {
   }
 
   /** A value for each row of each subject in turn, from the table's row behind it. */
-  private byRow(value: (row: number) => number): Float64Array {
-    const values = new Float64Array(this.groups.reduce((sum, { rows }) => sum + rows, 0));
-    let next = 0;
-    for (const { rows } of this.subjects) for (const row of rows) values[next++] = value(row);
+  private byRow(value: (row: number, place: number) => number): Float64Array {
+    const { subjects, starts } = this;
+    const values = new Float64Array(starts[subjects.length]);
+    for (const subject of this.fileOrder) {
+      const { rows } = subjects[subject];
+      for (let j = 0; j < rows.length; j++) values[starts[subject] + j] = value(rows[j], starts[subject] + j);
+    }
     return values;
   }
 

@@ -37,12 +37,11 @@ export function subjectsIn(records: RecordColumns, ids: number): Subjects {
   const timeAt = (row: number): number => times?.hours[row] ?? table.number(row, records.at.time as number);
   const tooLong = (id: string, row: number): never =>
     table.fail(row, ids, `subject ${id} has over ${counted(MOST_ROWS_PER_SUBJECT, "row")}.`);
+  const isObserved = (row: number): boolean => !Number.isNaN(y[row]);
   const empty: string[] = [];
   const subjects = [...kept.subjects].flatMap(([id, all]): Subject[] => {
-    const entries = records.hasOdes
-      ? all.map((row) => records.entry(row, timeAt(row), !Number.isNaN(y[row])))
-      : undefined;
-    const observed = all.filter((row) => !Number.isNaN(y[row]));
+    const entries = records.hasOdes ? all.map((row) => records.entry(row, timeAt(row), isObserved(row))) : undefined;
+    const observed = all.every(isObserved) ? all : all.filter(isObserved);
     if (observed.length === 0) empty.push(id);
     if (observed.length === 0) return [];
     if (observed.length > MOST_ROWS_PER_SUBJECT) tooLong(id, all[0]);
@@ -135,8 +134,10 @@ function canonicallyOrdered(subjects: Subject[], table: DataTable, y: Float64Arr
   const byResponse = (a: number, b: number): number => (y[a] || 0) - (y[b] || 0);
 
   for (const { rows, timeline } of subjects) if (!timeline) rows.sort((a, b) => byResponse(a, b) || byCells(a, b));
-  return subjects.sort(
-    (a, b) =>
-      a.rows.length - b.rows.length || byRows(a, b, byResponse) || byRows(a, b, byCells) || byCodePoint(a.id, b.id),
-  );
+  // Most comparisons end at these keys, which lie together in memory.
+  const keyed = subjects.map((subject) => ({ subject, length: subject.rows.length, lead: y[subject.rows[0]] || 0 }));
+  const byRest = (a: Subject, b: Subject): number =>
+    byRows(a, b, byResponse) || byRows(a, b, byCells) || byCodePoint(a.id, b.id);
+  keyed.sort((a, b) => a.length - b.length || a.lead - b.lead || byRest(a.subject, b.subject));
+  return keyed.map(({ subject }) => subject);
 }

@@ -19,7 +19,8 @@ export function keptRows(records: RecordColumns, ids: number): KeptRows {
   const { table, settings } = records;
   const comments = commentsIn(records, ids);
   const notes = comments.note ? [comments.note] : [];
-  let rows = new Uint32Array(table.rows).map((_, row) => row);
+  let rows = new Uint32Array(table.rows);
+  for (let row = 0; row < rows.length; row++) rows[row] = row;
   const keep = (test: ((row: number) => boolean) | undefined, others: string): void => {
     const kept = test ? rows.filter(test) : rows;
     if (kept.length < rows.length) notes.push(`Left out ${counted(rows.length - kept.length, "row")} ${others}.`);
@@ -33,14 +34,20 @@ export function keptRows(records: RecordColumns, ids: number): KeptRows {
 
   const subjects = new Map<string, number[]>();
   const returns = new Set<number>();
-  for (const [id, places] of subsetOf(table, rows).groupBy(ids)) {
-    let [name, copies] = [id, 1];
-    for (const [j, place] of places.entries()) {
-      const isBack = j > 0 && place > places[j - 1] + 1;
-      if (isBack && settings.split_ids) name = `${id} (${++copies})`;
-      else if (isBack) returns.add(rows[place]);
-      if (!subjects.get(name)?.push(rows[place])) subjects.set(name, [rows[place]]);
+  for (const [id, own] of subsetOf(table, rows).groupBy(ids)) {
+    const backs: number[] = [];
+    for (let j = own.length - 1; j >= 0; j--) {
+      if (j > 0 && own[j] > own[j - 1] + 1) backs.push(j);
+      own[j] = rows[own[j]];
     }
+    subjects.set(id, own);
+    if (!settings.split_ids) for (const j of backs) returns.add(own[j]);
+    else
+      for (const [i, series] of backs
+        .map((j) => own.splice(j))
+        .reverse()
+        .entries())
+        subjects.set(`${id} (${i + 2})`, series);
   }
   return { subjects, returns, notes };
 }

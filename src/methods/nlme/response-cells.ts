@@ -24,8 +24,7 @@ export function censoredReading(cell: string): Reading | undefined {
 }
 
 export function readingAt(table: DataTable, row: number, column: number): Reading {
-  const isPlain = table.cells.plainNumber?.(row, column) !== undefined;
-  return (
-    (isPlain ? undefined : censoredReading(table.text(row, column))) ?? { y: table.number(row, column), censoring: 0 }
-  );
+  const plain = table.cells.plainNumber?.(row, column);
+  if (plain !== undefined && Math.abs(plain) < 1e18) return { y: plain, censoring: 0 };
+  return censoredReading(table.text(row, column)) ?? { y: table.number(row, column), censoring: 0 };
 }

@@ -48,6 +48,14 @@ export class Workspace {
     return this.engine.read(this.buffer(binding), 4 * words);
   }
 
+  /** All that some bindings hold, which `set` can put back. */
+  async contents(bindings: string[]): Promise<Record<string, Uint8Array>> {
+    const contents: Record<string, Uint8Array> = {};
+    for (const binding of bindings)
+      contents[binding] = new Uint8Array(await this.read(binding, this.buffer(binding).bytes / 4));
+    return contents;
+  }
+
   /** The first records of an array of structs, as columns. */
   async readRecords(binding: string, count: number): Promise<Record<string, Float64Array>> {
     const layout = this.layout(binding);

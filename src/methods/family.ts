@@ -3,6 +3,7 @@
 import type * as z from "zod";
 import type { DataTable } from "../data/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Workspace } from "../engine/workspace.ts";
 import type { Scale } from "../maths/links.ts";
 
 export const KEPT_TABLES = [
@@ -101,9 +102,22 @@ export interface Job {
   largestBatch: number;
   /** How many long dispatches one batch makes. */
   dispatches: number;
-  /** Runs replicates numbered from 1. Their results do not depend on what else is in the batch. */
-  run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome[]>;
+  /** Runs replicates numbered from 1. Their results do not depend on what else is in the batch. `bookmarks` are by method. */
+  run(replicates: Uint32Array, onProgress: (fraction: number) => void, bookmarks?: Bookmark[]): Promise<Outcome[]>;
   release(): void;
+}
+
+/** Lets one method's batch go on in another process. */
+export interface Bookmark {
+  /**
+   * Begins a stage whose whole state is some bindings and a position, which the stage changes in place. Where the stage
+   * was saved, this restores the bindings and returns the saved position. Otherwise it returns `start`.
+   */
+  resume<Position>(stage: string, workspace: Workspace, bindings: string[], start: Position): Position;
+  /** Says that bindings and positions agree just now, and may be saved. */
+  mark(): Promise<void>;
+  /** Hands in the method's outcome ahead of the rest of the batch. */
+  finish(outcome: Outcome): void;
 }
 
 /** Stored results hold places in this list, so it may only grow at its end. */

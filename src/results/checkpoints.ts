@@ -28,8 +28,8 @@ export class Checkpoints {
 
   constructor(
     private readonly store: Store,
-    private readonly device: string,
-    private readonly interval = INTERVAL_MS,
+    readonly device: string,
+    readonly interval = INTERVAL_MS,
   ) {}
 
   add({ key, kept }: StoredMethod, first: number, outcome: Outcome): void {

@@ -6,6 +6,7 @@ import { type Span, sizeOf } from "../results/spans.ts";
 import { plannedReplicates } from "../results/stopping.ts";
 import type { Store } from "../results/store.ts";
 import type { Study } from "../study/study.ts";
+import { Bookmarks } from "./bookmarks.ts";
 import { Pace } from "./pace.ts";
 import type { Meter } from "./progress.ts";
 import type { Part } from "./shards.ts";
@@ -47,6 +48,7 @@ export class Computation {
   /** Scenarios that the engine could not run. The others go on. */
   readonly broken: Failure[] = [];
   private readonly pace: Pace;
+  private readonly bookmarks: Bookmarks;
   private readonly running = new Map<Promise<void>, number>();
   private readonly reported = new Set<string>();
   private readonly ending = new AbortController();
@@ -54,6 +56,7 @@ export class Computation {
 
   constructor(private readonly context: Context) {
     this.pace = new Pace(context.engine);
+    this.bookmarks = new Bookmarks(context.store.directory, context.checkpoints, context.signal);
     this.signal = AbortSignal.any([this.ending.signal, ...(context.signal ? [context.signal] : [])]);
   }
 
@@ -128,10 +131,12 @@ export class Computation {
     const sizeAfter = this.pace.follow(job, work);
     for (let size = this.pace.first(job, work); queue.length > 0; ) {
       this.signal.throwIfAborted();
-      const [first, last] = queue[0];
-      const batch = new Uint32Array(Math.min(size, last - first + 1)).map((_, i) => first + i);
-      if (first + size > last) queue.shift();
-      else queue[0] = [first + size, last];
+      const [first, end] = queue[0];
+      const lastOf = (count: number): number => Math.min(first + count - 1, end);
+      const last = this.bookmarks.lastOfBatch(methods, [first, lastOf(size)], lastOf(job.largestBatch));
+      const batch = new Uint32Array(last - first + 1).map((_, i) => first + i);
+      if (last === end) queue.shift();
+      else queue[0] = [last + 1, end];
 
       const begun = performance.now();
       let counted = 0;
@@ -140,17 +145,29 @@ export class Computation {
         counted = fraction;
         checkpoints.writeIfDue();
       };
-      const outcomes = await job.run(batch, (fraction) => {
-        this.signal.throwIfAborted();
-        advance(fraction, 0);
-      });
-      if (batch.length === size) size = sizeAfter(size, (performance.now() - begun) / 1000);
-      this.refuseMistake(part, outcomes);
-      for (const [i, outcome] of outcomes.entries()) {
+      const stored = new Set<number>();
+      const store = (i: number, outcome: Outcome): void => {
+        stored.add(i);
         this.report(part.scenario.number, methods[i].name, outcome);
         checkpoints.add(methods[i], first, outcome);
-      }
-      advance(1, batch.length * methods.length);
+        this.bookmarks.close(methods[i], [first, last]);
+        advance(counted, batch.length);
+      };
+      const bookmarks = methods.map((method, i) => ({
+        ...this.bookmarks.open(method, [first, last], begun),
+        // Whether a mistake is the study's depends on the other methods.
+        finish: (outcome: Outcome) => outcome.mistake || store(i, outcome),
+      }));
+      const onProgress = (fraction: number): void => {
+        this.signal.throwIfAborted();
+        advance(fraction, 0);
+      };
+      const outcomes = await job.run(batch, onProgress, bookmarks);
+      if (batch.length === size && !bookmarks.some(({ isResumed }) => isResumed))
+        size = sizeAfter(size, (performance.now() - begun) / 1000);
+      this.refuseMistake(part, outcomes);
+      for (const [i, outcome] of outcomes.entries()) if (!stored.has(i)) store(i, outcome);
+      advance(1, 0);
     }
   }
 

@@ -1,6 +1,6 @@
 import { LINKS } from "../../maths/links.ts";
 import { quantile } from "../../maths/quantile.ts";
-import { type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
+import { type Bookmark, type Columns, type ColumnType, countKept, type Outcome } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { censoringCode, chainState, samplerCode } from "./generate.ts";
 import { effectColumns, effectsOf } from "./inference.ts";
@@ -62,7 +62,7 @@ export class McmcRunner implements Runner {
     return this.units.workspace.prepare(["run_chains", "diagnose", "arrange", "start_chains"]);
   }
 
-  async run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome> {
+  async run(replicates: Uint32Array, onProgress: (fraction: number) => void, bookmark?: Bookmark): Promise<Outcome> {
     const { workspace, tiles, dataset, model } = this.units;
     const { keep, lags, burn_in } = this.plan;
     const batch = replicates.length;
@@ -71,10 +71,14 @@ export class McmcRunner implements Runner {
     for (const binding of ["draws", "mixing"]) workspace.reserve(binding, batch * this.words[binding]);
     const run = { burn_in, draws: this.plan.draws, lags, longest_lag: Math.min(this.plan.draws >> 1, LONGEST_LAG) };
     const stepAt = (part: number): number => Math.floor((part * (burn_in + run.draws)) / this.dispatches);
-    for (let part = 0; part < this.dispatches; part++) {
-      workspace.set("run", { ...run, first_step: stepAt(part), end_step: stepAt(part + 1) });
+    const start = { parts: 0 };
+    const done = bookmark?.resume("chains", workspace, ["records", "draws", "mixing"], start) ?? start;
+    workspace.set("run", { ...run, first_step: 0, end_step: 0 });
+    while (done.parts < this.dispatches) {
+      workspace.set("run", { ...run, first_step: stepAt(done.parts), end_step: stepAt(++done.parts) });
       await workspace.dispatch("run_chains", tiles, batch);
-      onProgress((part + 1) / this.dispatches);
+      await bookmark?.mark();
+      onProgress(done.parts / this.dispatches);
     }
     await workspace.dispatch("diagnose", tiles, batch);
     const mixing = new Float32Array(await workspace.read("mixing", batch * this.words.mixing));

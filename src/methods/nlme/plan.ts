@@ -57,14 +57,14 @@ async function start(engine: Engine, origin: Origin, methods: PlannedMethod[]): 
       [dataset, ...runners].flatMap(({ words }) => Object.values(words)),
     ),
     dispatches: runners.reduce((sum, { dispatches }) => sum + dispatches, 0),
-    async run(replicates, onProgress): Promise<Outcome[]> {
+    async run(replicates, onProgress, bookmarks): Promise<Outcome[]> {
       await dataset.draw(replicates);
       const outcomes: Outcome[] = [];
       let done = 0;
       for (const [i, runner] of runners.entries()) {
-        outcomes.push(
-          await runner.run(replicates, (fraction) => onProgress((done + fraction * methods[i].work) / total)),
-        );
+        const onOwnProgress = (fraction: number): void => onProgress((done + fraction * methods[i].work) / total);
+        outcomes.push(await runner.run(replicates, onOwnProgress, bookmarks?.[i]));
+        bookmarks?.[i].finish(outcomes[i]);
         done += methods[i].work;
       }
       return outcomes;

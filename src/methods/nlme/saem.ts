@@ -1,5 +1,5 @@
 import { constants } from "../../engine/shader.ts";
-import { countKept, type Outcome, statusCode } from "../family.ts";
+import { type Bookmark, countKept, type Outcome, statusCode } from "../family.ts";
 import type { Dataset } from "./dataset.ts";
 import { MStep } from "./directions.ts";
 import { censoringCode, chainState, samplerCode } from "./generate.ts";
@@ -77,7 +77,7 @@ export class SaemRunner implements Runner {
     ]);
   }
 
-  async run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome> {
+  async run(replicates: Uint32Array, onProgress: (fraction: number) => void, bookmark?: Bookmark): Promise<Outcome> {
     const { units } = this;
     const { workspace, model } = units;
     const batch = replicates.length;
@@ -88,12 +88,11 @@ export class SaemRunner implements Runner {
     for (const [binding, words] of Object.entries(this.stateWords)) workspace.reserve(binding, batch * words);
     workspace.reserve("traces", traced * this.words.traces);
     const share = this.plan.refine === "always" || this.plan.inference ? 0.6 : 0.95;
-    await this.iterate(batch, traced, (fraction) => onProgress(share * fraction));
+    await this.iterate(batch, traced, (fraction) => onProgress(share * fraction), bookmark);
 
     const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
-    const lost = await this.inference.add(outcome, replicates, estimates, (fraction) =>
-      onProgress(share + (1 - share) * fraction),
-    );
+    const onStep = (fraction: number): void => onProgress(share + (1 - share) * fraction);
+    const lost = await this.inference.add(outcome, replicates, estimates, Object.assign(onStep, { bookmark }));
     for (const place of lost) {
       const fault = faults.get(place);
       if (fault) units.fail(outcome, place, fault);
@@ -141,7 +140,12 @@ export class SaemRunner implements Runner {
         notes.set(i, [note, ...(notes.has(i) ? [notes.get(i)] : [])].join("; "));
   }
 
-  private async iterate(batch: number, traced: number, onProgress: (fraction: number) => void): Promise<void> {
+  private async iterate(
+    batch: number,
+    traced: number,
+    onProgress: (fraction: number) => void,
+    bookmark?: Bookmark,
+  ): Promise<void> {
     const { workspace, segments, dataset } = this.units;
     const { iterations, plan } = this;
     const [exploration] = plan.iterations;
@@ -161,12 +165,16 @@ export class SaemRunner implements Runner {
     };
     pauseAt(0);
     await workspace.dispatch("start_population", 1, batch);
-    for (let done = 0; done < iterations; ) {
-      done = Math.min(done + this.iterationsPerDispatch, iterations);
+    const carried = ["records", "traces", ...Object.keys(this.stateWords)];
+    const start = { iterations: 0 };
+    const done = bookmark?.resume("iterations", workspace, carried, start) ?? start;
+    while (done.iterations < iterations) {
+      done.iterations = Math.min(done.iterations + this.iterationsPerDispatch, iterations);
       if (this.isSplit) await workspace.dispatch("sweep_segment", segments, batch);
-      else pauseAt(done);
+      else pauseAt(done.iterations);
       await workspace.dispatch(this.isSplit ? "update" : "iterate", 1, batch);
-      onProgress(done / iterations);
+      await bookmark?.mark();
+      onProgress(done.iterations / iterations);
     }
   }
 

@@ -1,6 +1,6 @@
 import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
-import { type Outcome, statusCode } from "../family.ts";
+import { type Bookmark, type Outcome, statusCode } from "../family.ts";
 import { courseFiles } from "./course-code.ts";
 import type { Dataset } from "./dataset.ts";
 import { FAULTS, type Fault } from "./faults.ts";
@@ -22,7 +22,7 @@ export interface Runner {
   words: Record<string, number>;
   dispatches: number;
   prepare(): Promise<void>;
-  run(replicates: Uint32Array, onProgress: (fraction: number) => void): Promise<Outcome>;
+  run(replicates: Uint32Array, onProgress: (fraction: number) => void, bookmark?: Bookmark): Promise<Outcome>;
   release(): void;
 }
 

@@ -1,6 +1,7 @@
 /** Drives the kernels that answer probes, in shaders/nlme/: marginal.wgsl, information.wgsl and pooled.wgsl. */
 
 import { constants, WordLayout } from "../../../engine/shader.ts";
+import type { Bookmark } from "../../family.ts";
 import type { Dataset } from "../dataset.ts";
 import type { Model } from "../model.ts";
 import { Units } from "../units.ts";
@@ -31,6 +32,11 @@ export interface Answer {
 
 /** One replicate's work, which waits for the kernels wherever it yields. */
 export type Search<Result> = Generator<Question, Result, Answer>;
+
+/** Is told what share of the searches has ended. Searches that have a bookmark can go on in another process. */
+type Watcher = ((share: number) => void) & { bookmark?: Bookmark };
+/** Gives one dispatch's answers, by `compute` or otherwise. */
+type Answering = (compute: () => Promise<Float64Array>) => Promise<Float64Array>;
 
 type Entry = Question["entry"] | "inform";
 type Placed = [place: number, probe: Probe];
@@ -108,8 +114,12 @@ export class Prober {
     this.poolingStride = Math.max(Math.floor(dataset.subjects / 128), Math.ceil(POOLED_DRAWS / this.share), 1);
   }
 
-  /** `searches` are by place in the batch. `onStep` is told what share of them has ended. */
-  async run<Result>(searches: Map<number, Search<Result>>, onStep: (share: number) => void): Promise<Result[]> {
+  /** `searches` are by place in the batch. */
+  async run<Result>(searches: Map<number, Search<Result>>, onStep: Watcher): Promise<Result[]> {
+    const { bookmark } = onStep;
+    // A search depends on nothing but its answers, so it resumes by hearing them again.
+    const heard = bookmark?.resume<Float64Array[]>("search", this.units.workspace, ["records"], []);
+    let dispatches = 0;
     const results: Result[] = [];
     let questions: [place: number, question: Question][] = [];
     const resume = (place: number, answer: Answer): void => {
@@ -121,9 +131,17 @@ export class Prober {
     while (questions.length > 0) {
       const asked = questions;
       questions = [];
-      const pause = (): void => onStep(1 - asked.length / searches.size);
+      const answering: Answering = async (compute) => {
+        const known = heard?.[dispatches++];
+        if (known) return known;
+        const sums = await compute();
+        heard?.push(sums);
+        await bookmark?.mark();
+        onStep(1 - asked.length / searches.size);
+        return sums;
+      };
       const ask = (entry: Entry, probes: Placed[], bases?: number[][]): Promise<Float64Array[]> =>
-        this.dispatch(entry, probes, this.share * searches.size, pause, bases);
+        this.dispatch(entry, probes, this.share * searches.size, answering, bases);
       const answers = new Map<number, Answer>();
       for (const entry of ["pool", "integrate"] as const) {
         const own = asked.filter(([, question]) => question.entry === entry);
@@ -165,10 +183,9 @@ export class Prober {
     entry: Entry,
     probes: Placed[],
     budget: number,
-    pause: () => void,
+    answering: Answering,
     bases?: number[][],
   ): Promise<Float64Array[]> {
-    const { workspace } = this.units;
     const { words } = this.layouts[entry];
     const segments = entry === "pool" ? 1 : this.units.segments;
     const most = Math.min(MOST_PROBES, Math.ceil(MOST_WORDS / (segments * words)));
@@ -177,19 +194,27 @@ export class Prober {
     const totals = new Float64Array(probes.length * words);
     for (let [from, to] = [0, 0]; from < probes.length; from = to) {
       for (let cost = 0; to < probes.length && to - from < most && cost < budget; to++) cost += costOf(probes[to]);
-      this.send(probes.slice(from, to));
-      if (bases) workspace.set("bases", new Float32Array(bases.slice(from, to).flat()));
-      const length = (to - from) * segments * words;
-      workspace.reserve("answers", length);
-      await workspace.dispatch(entry, segments, to - from);
-      const sums = new Float32Array(await workspace.read("answers", length));
-      for (let part = 0; part < (to - from) * segments; part++) {
-        const first = (from + Math.floor(part / segments)) * words;
-        for (let k = 0; k < words; k++) totals[first + k] += sums[part * words + k];
-      }
-      pause();
+      const compute = () => this.sumsOf(entry, segments, probes.slice(from, to), bases?.slice(from, to));
+      totals.set(await answering(compute), from * words);
     }
     return probes.map((_, i) => totals.subarray(i * words, (i + 1) * words));
+  }
+
+  private async sumsOf(entry: Entry, segments: number, probes: Placed[], bases?: number[][]): Promise<Float64Array> {
+    const { workspace } = this.units;
+    const { words } = this.layouts[entry];
+    this.send(probes);
+    if (bases) workspace.set("bases", new Float32Array(bases.flat()));
+    const length = probes.length * segments * words;
+    workspace.reserve("answers", length);
+    await workspace.dispatch(entry, segments, probes.length);
+    const sums = new Float32Array(await workspace.read("answers", length));
+    const totals = new Float64Array(probes.length * words);
+    for (let part = 0; part < probes.length * segments; part++) {
+      const first = Math.floor(part / segments) * words;
+      for (let k = 0; k < words; k++) totals[first + k] += sums[part * words + k];
+    }
+    return totals;
   }
 }
 

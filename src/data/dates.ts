@@ -1,6 +1,8 @@
 /** Clock times and dates as people write them, in hours. A time with no zone is taken as written, whatever the machine's. */
 
-import { DateTime } from "luxon";
+import { createRequire } from "node:module";
+
+let luxon: typeof import("luxon") | undefined;
 
 const AS_WRITTEN = { zone: "utc", locale: "en-US" };
 const HOUR = 3_600_000;
@@ -26,6 +28,9 @@ export const looksLikeDate = (text: string): boolean => DATE_AND_CLOCK.test(text
 export function dateHours(text: string, order: Order): number {
   const [, date, clock] = DATE_AND_CLOCK.exec(text) ?? [];
   if (date === undefined) return Number.NaN;
+  // Most files have no dates, and need not wait for the library.
+  luxon ??= createRequire(import.meta.url)("luxon") as typeof import("luxon");
+  const { DateTime } = luxon;
   if (clock && !CLOCK.test(clock))
     return DateTime.fromISO(`${date}T${clock.replace(/ ?UTC$| /, "")}`, AS_WRITTEN).toMillis() / HOUR;
   const parts = date.match(/\d+|[a-z]+/gi) as string[];

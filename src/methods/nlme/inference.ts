@@ -58,7 +58,7 @@ export function drawsFor(
   { model, draws, inference }: Pick<InferencePlan, "model" | "draws" | "inference">,
   subjects: number,
 ): Goal["draws"] {
-  const coarse = powerOfTwo(Math.max(16, 6 * model.effects, Math.min(1024 / subjects, 128)));
+  const coarse = powerOfTwo(Math.max(16, 5 * model.effects, Math.min(512 / subjects, 64)));
   const fine = powerOfTwo(Math.max(inference ? draws : 0, 4 * coarse));
   return { coarse, fine, most: Math.max(fine, Math.min(2 ** 15, powerOfTwo(2 ** 25 / subjects))) };
 }

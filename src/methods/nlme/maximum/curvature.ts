@@ -19,8 +19,6 @@ export interface Curvature {
 const [USUAL_STEP, LONGEST_STEP, SHORTEST_STEP] = [0.1, 0.5, 0.004];
 /** Where the effects move kinks, only the draws that cross one in a step show its curvature. */
 const KINKED_STEP = 0.25;
-/** A subject's conditional law is far from normal where its likelihood's error, times the draws, is over this. */
-const ROUGH = 0.5;
 const STEPS_OF_ROUNDING = 50;
 /** Differences are too long where their even part is this share of their odd part. */
 const MOST_BEND = 0.25;
@@ -49,12 +47,12 @@ export function* curvatureAt(
   const reaches = directions.map((direction) => [direction, direction.map((move) => -move)].map(reach));
   const { written, effects } = surface.coordinates.model;
   const isSmooth = written.smooth.every(Boolean);
-  const least = !isSmooth ? LONGEST_STEP : written.kinked.slice(0, effects).some(Boolean) ? KINKED_STEP : SHORTEST_STEP;
+  const isKinked = written.kinked.slice(0, effects).some(Boolean);
+  const least = !isSmooth ? LONGEST_STEP : isKinked ? KINKED_STEP : SHORTEST_STEP;
   const shortest = Math.min(Math.max(least, STEPS_OF_ROUNDING * point.rounding), LONGEST_STEP);
-  const isRough = point.mcse * most > ROUGH * Math.sqrt(surface.prober.units.dataset.subjects);
 
   let length = Math.max(USUAL_STEP, shortest);
-  let draws = !isSmooth ? most : isRough ? Math.min(4 * fewest, most) : fewest;
+  let draws = !isSmooth ? most : isKinked ? Math.min(4 * fewest, most) : fewest;
   for (let attempt = 1; moving.length > 0; attempt++) {
     const spans = reaches.map(([up, down]) => [Math.min(length, up), -Math.min(length, down)]);
     const points = directions.flatMap((direction, k) => spans[k].map((span) => plus(z, span, direction)));

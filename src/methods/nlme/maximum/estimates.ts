@@ -33,7 +33,8 @@ export function estimatesOf(surface: Surface, ending: Ending, withErrors: boolea
   const values = scales.reported(terms);
   const errors = values.map(() => Number.NaN);
   if (!ending.isConverged) return { values, errors, note: whyNotConverged(ending) };
-  if (!withErrors && !point.aliased.includes(true) && !step.blocked.some(Boolean)) return { values, errors };
+  if (!withErrors && !point.aliased.includes(true) && !(takesStep && step.blocked.some(Boolean)))
+    return { values, errors };
 
   const slopes = slopesOf(surface, point);
   const factor = movingFactor(point, step);

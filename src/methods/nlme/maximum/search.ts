@@ -31,7 +31,10 @@ const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
 /** Maxima whose log-likelihoods differ by less than this, and their errors, are equally high. */
 const LEVEL = 0.02;
 /** Coarse draws rise, up to so many, while a subject's likelihood has a larger relative error than this. */
-const [ROUGH_DRAWS, ROUGH] = [256, 0.06];
+const [ROUGH_DRAWS, ROUGH] = [256, 0.12];
+/** An estimate that fails its check by less than this many standard errors only has to finish its way. */
+const NEARBY = 3;
+const CHECKING_DRAWS = 64;
 const SEARCHES = 3;
 const MOST_LOOKS = 8;
 /** The error of a lattice falls about as this power of its size. */
@@ -39,18 +42,26 @@ const LATTICE_RATE = 0.75;
 
 /** Undefined where no point with a likelihood was found. */
 export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): Search<Ending | undefined> {
-  let [goal, first] = [
-    usual,
-    yield* surface.at(estimate, usual.draws.coarse, { searches: usual.refine === "always" ? SEARCHES : 0 }),
-  ];
+  const isChecking = usual.refine !== "always";
+  let first = yield* surface.at(estimate, Math.max(usual.draws.coarse, isChecking ? CHECKING_DRAWS : 0), {
+    searches: isChecking ? 0 : SEARCHES,
+  });
+  if (isChecking) {
+    const checked = first && (yield* check(surface, first, usual));
+    if (usual.refine === "never" || checked?.isConverged) return checked;
+    if (checked && !usual.inference && distanceOf(checked.point, checked.step) < NEARBY) {
+      const { end, ...ascent } = yield* climb(surface, checked.point, {
+        draws: Math.max(usual.draws.coarse, CHECKING_DRAWS),
+        tolerance: NEAR_ENOUGH / 4,
+      });
+      if (end === "maximum") return { ...ascent, isConverged: true, takesStep: true };
+    }
+  }
+
   // Conditional laws that are far from normal need more draws throughout.
+  let goal = usual;
   const roughest = ROUGH * Math.sqrt(surface.prober.units.dataset.subjects);
-  while (
-    first &&
-    first.mcse > roughest &&
-    goal.refine === "always" &&
-    goal.draws.coarse < Math.min(ROUGH_DRAWS, goal.draws.most)
-  ) {
+  while (first && first.mcse > roughest && goal.draws.coarse < Math.min(ROUGH_DRAWS, goal.draws.most)) {
     const { coarse, fine, most } = goal.draws;
     goal = {
       ...goal,
@@ -59,11 +70,6 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
     first = yield* surface.at(estimate, goal.draws.coarse, { near: first, searches: SEARCHES });
   }
   const { coarse } = goal.draws;
-  if (goal.refine !== "always") {
-    const checked = first && (yield* check(surface, first, goal));
-    if (goal.refine === "never" || checked?.isConverged) return checked;
-  }
-
   const effort = { draws: coarse, tolerance: COARSE_TOLERANCE };
   let best = first && (yield* climb(surface, first, effort));
   for (const { z, margin } of yield* rivalsOf(surface, best?.end === "maximum" ? best.point.theta : undefined)) {
@@ -112,11 +118,10 @@ function* check(surface: Surface, coarse: Point, goal: Goal): Search<Ending> {
     return { point, step, isConverged: distanceOf(point, step) < NEAR_ENOUGH, takesStep: false };
   };
   const quick = judged(coarse);
-  if (!goal.inference && (quick.isConverged || goal.refine !== "never")) return quick;
+  if (!goal.inference) return quick;
   let point = coarse;
   for (let draws = goal.draws.fine; ; draws = moreDraws(draws, point, goal)) {
     point = (yield* surface.at(point.z, draws, { near: point, searches: SEARCHES })) ?? point;
-    if (!goal.inference) return judged(point);
     if (point.mcse > goal.mcse && draws < goal.draws.most) continue;
     return judged(
       point,

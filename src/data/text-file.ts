@@ -1,8 +1,8 @@
-import { isAscii } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { getSystemErrorMap } from "node:util";
 import { gunzipSync } from "node:zlib";
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 import { InputError } from "../errors.ts";
 
 export const tooLarge = (file: string, mebibytes: number): InputError =>
@@ -26,11 +26,7 @@ export function readBytes(file: string, mebibytes: number): Buffer {
 const ENCODINGS = { includeEncodings: ["utf-8", "utf-16", "cp1252"], maxBytes: 2 ** 30 };
 
 export function decode(bytes: Buffer, file: string): string {
-  // The libraries take longer to load than a small study takes to read.
-  if (isAscii(bytes)) return bytes.toString("latin1");
-  const require = createRequire(import.meta.url);
-  const { chardet }: typeof import("jschardet") = require("jschardet");
-  const iconv: typeof import("iconv-lite") = require("iconv-lite");
+  // The detector names no encoding for a header such as BMI or MZ, which is how a picture or a program starts.
   const text = iconv.decode(bytes, chardet.detect(bytes, ENCODINGS).encoding ?? "utf-8");
   if (text.includes("\ufffd") && !bytes.includes("\ufffd"))
     throw new InputError(`${file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.`);

@@ -19,7 +19,8 @@ export function rowFilter(text: string, table: DataTable, cells: FilterCells): (
   const graph = new Graph();
   const readers = new Map<string, (row: number) => number | boolean>();
   const leaf = (read: (row: number) => number | boolean): Node => {
-    const code = `${readers.size}`;
+    // A bare number as its code would make it one node with that constant.
+    const code = `leaf${readers.size}`;
     readers.set(code, read);
     return graph.input(code);
   };

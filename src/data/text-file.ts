@@ -23,7 +23,7 @@ export function readBytes(file: string, mebibytes: number): Buffer {
 }
 
 /** What Excel and Notepad save. */
-const ENCODINGS = { includeEncodings: ["utf-8", "utf-16", "cp1252"], maxBytes: 2 ** 30 };
+const ENCODINGS = { includeEncodings: ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"], maxBytes: 2 ** 30 };
 
 export function decode(bytes: Buffer, file: string): string {
   // The detector names no encoding for a header such as BMI or MZ, which is how a picture or a program starts.

@@ -140,8 +140,8 @@ export class Computation {
 
       const begun = performance.now();
       let counted = 0;
-      const advance = (fraction: number, fits: number): void => {
-        meter.advance(part, (fraction - counted) * batch.length * work, fits);
+      const advance = (fraction: number): void => {
+        meter.advance(part, (fraction - counted) * batch.length * work, 0);
         counted = fraction;
         checkpoints.writeIfDue();
       };
@@ -151,7 +151,7 @@ export class Computation {
         this.report(part.scenario.number, methods[i].name, outcome);
         checkpoints.add(methods[i], first, outcome);
         this.bookmarks.close(methods[i], [first, last]);
-        advance(counted, batch.length);
+        meter.advance(part, 0, batch.length);
       };
       const bookmarks = methods.map((method, i) => ({
         ...this.bookmarks.open(method, [first, last], begun),
@@ -160,14 +160,14 @@ export class Computation {
       }));
       const onProgress = (fraction: number): void => {
         this.signal.throwIfAborted();
-        advance(fraction, 0);
+        advance(fraction);
       };
       const outcomes = await job.run(batch, onProgress, bookmarks);
       if (batch.length === size && !bookmarks.some(({ isResumed }) => isResumed))
         size = sizeAfter(size, (performance.now() - begun) / 1000);
       this.refuseMistake(part, outcomes);
       for (const [i, outcome] of outcomes.entries()) if (!stored.has(i)) store(i, outcome);
-      advance(1, 0);
+      advance(1);
     }
   }
 

@@ -69,7 +69,7 @@ function checkUntimed(table: DataTable, times: Timed, ids?: number): void {
       !Number.isNaN(parseNumber(table.text(0, column))),
   );
   // As in "about 0.1" or "#REF!", but not in "dose2".
-  const mayBeTime = (name: string): boolean => isMissing(name) || /^#|(^|[^\p{L}_])\p{N}/u.test(name);
+  const mayBeTime = (name: string): boolean => isMissing(name) || /^#|^-?inf(inity)?$|(^|[^\p{L}_])\p{N}/iu.test(name);
   const isMistyped = (column: number): boolean =>
     column > first && column < last
       ? !mayBeSummary(header[column])

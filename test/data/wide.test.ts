@@ -100,6 +100,7 @@ test.each([
     wide({ heading: (time) => (time < 1 ? "30 min" : `${time} h`) }),
     /both the headings "1 h" and "30 min"/,
   ],
+  ["an infinite time", wide({ heading: (time) => (time === 0.5 ? "Inf" : time) }), /"Inf" of column 2 stands among/],
   ["a mistyped time", wide({ heading: (time) => (time === 1 ? "l" : time) }), /"l" of column 3 stands among the times/],
   ["a lost first time", wide({ heading: (time) => (time < 1 ? "#REF!" : time) }), /"#REF!" of column 2/],
   [

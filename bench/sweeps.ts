@@ -13,8 +13,8 @@ methods: { fit: { type: deconvolution } }`,
   fits: `model: { type: nlme, predict: a + b * t, parameters: { a: { value: 2, sd: 1 }, b: { value: 1, sd: 0.5 } }, error: { additive: 0.3 } }
 design: { subjects: 8, columns: { t: [0, 1, 2, 3] } }
 methods:
-  walk: { type: saem, sampler: rwm, iterations: [4, 4], chains: 1, draws: 16 }
-  slow: { type: saem, sampler: rwm, iterations: [4, 8], chains: 1, draws: 16 }`,
+  walk: { type: saem, sampler: rwm, iterations: [4, 4], chains: 1, refine: never, inference: false }
+  slow: { type: saem, sampler: rwm, iterations: [4, 8], chains: 1, refine: never, inference: false }`,
 };
 
 function fileOf(name: string, text: string): string {
@@ -73,7 +73,7 @@ export async function results({ name }: Engine): Promise<void> {
   const rows = [
     ["1 million of 4 terms", ...costsOf(TINY.densities, 1e6)],
     ["10 million of 4 terms", ...costsOf(TINY.densities, 1e7)],
-    ["1 million of 16 terms, 2 methods", ...costsOf(TINY.fits, 5e5)],
+    ["1 million of 5 terms, 2 methods", ...costsOf(TINY.fits, 5e5)],
   ];
   print(["replicate rows", "run", "summary", "report", "Parquet export", "report.html"], rows);
 }

@@ -26,6 +26,7 @@ const entryPoints = {
   ranef: "src/cli/main.ts",
   worker: "src/engine/wasm/worker.ts",
   compiler: "src/engine/wasm/compile.ts",
+  searcher: "src/methods/nlme/maximum/searcher.ts",
   probe: "src/engine/webgpu/probe.ts",
 };
 await Promise.all([

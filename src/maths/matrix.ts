@@ -2,15 +2,34 @@
 
 export type Matrix = number[][];
 
-export function vectorOf(length: number, entry: (i: number) => number): number[] {
-  const vector: number[] = [];
-  for (let i = 0; i < length; i++) vector.push(entry(i));
+/** A negative zero makes V8 store the array as unboxed doubles from the start, so that it never has to convert it. */
+export function zeros(length: number): number[] {
+  const vector = new Array<number>(length);
+  for (let i = 0; i < length; i++) vector[i] = -0;
   return vector;
 }
 
-export function matrixOf(size: number, entry: (i: number, j: number) => number): Matrix {
+export function vectorOf(length: number, entry: (i: number) => number): number[] {
+  const vector = zeros(length);
+  for (let i = 0; i < length; i++) vector[i] = entry(i);
+  return vector;
+}
+
+export function unit(length: number, axis: number): number[] {
+  const vector = zeros(length);
+  vector[axis] = 1;
+  return vector;
+}
+
+export function zeroMatrix(size: number): Matrix {
   const matrix: Matrix = [];
-  for (let i = 0; i < size; i++) matrix.push(vectorOf(size, (j) => entry(i, j)));
+  for (let i = 0; i < size; i++) matrix.push(zeros(size));
+  return matrix;
+}
+
+export function matrixOf(size: number, entry: (i: number, j: number) => number): Matrix {
+  const matrix = zeroMatrix(size);
+  for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) matrix[i][j] = entry(i, j);
   return matrix;
 }
 
@@ -23,9 +42,20 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
 }
 
 /** a + factor b */
-export const plus = (a: number[], factor: number, b: number[]): number[] => a.map((value, i) => value + factor * b[i]);
+export function plus(a: number[], factor: number, b: number[]): number[] {
+  const sum = zeros(a.length);
+  for (let i = 0; i < a.length; i++) sum[i] = a[i] + factor * b[i];
+  return sum;
+}
 
-export const times = (matrix: Matrix, vector: number[]): number[] => matrix.map((row) => dot(row, vector));
+export function times(matrix: Matrix, vector: number[]): number[] {
+  const product = zeros(matrix.length);
+  for (let i = 0; i < matrix.length; i++) {
+    const row = matrix[i];
+    for (let j = 0; j < row.length; j++) product[i] += row[j] * vector[j];
+  }
+  return product;
+}
 
 export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
 
@@ -44,12 +74,11 @@ export class Cholesky {
     tolerance = 0,
     held: boolean[] = [],
   ) {
-    this.lower = matrixOf(matrix.length, () => 0);
+    this.lower = zeroMatrix(matrix.length);
     for (let i = 0; i < matrix.length; i++) {
       if (held[i]) continue;
       const row = this.lower[i];
-      for (let j = 0; j < i; j++) if (this.has(j)) row[j] = (matrix[i][j] - dot(row, this.lower[j])) / this.lower[j][j];
-      const pivot = matrix[i][i] - dot(row, row);
+      const pivot = matrix[i][i] - this.whiten(matrix[i], row, 0, i);
       if (pivot > tolerance * matrix[i][i] && pivot > 0) row[i] = Math.sqrt(pivot);
       else this.dependent.push(i);
     }
@@ -61,14 +90,14 @@ export class Cholesky {
 
   /** L⁻¹ v */
   whitened(vector: number[]): number[] {
-    const x = vector.map(() => 0);
-    for (let i = 0; i < x.length; i++) if (this.has(i)) x[i] = (vector[i] - dot(this.lower[i], x)) / this.lower[i][i];
+    const x = zeros(vector.length);
+    this.whiten(vector, x, 0, x.length);
     return x;
   }
 
   /** L'⁻¹ v */
   coloured(vector: number[]): number[] {
-    const x = [...vector];
+    const x = vector.slice();
     for (let i = x.length - 1; i >= 0; i--) {
       x[i] = this.has(i) ? x[i] / this.lower[i][i] : 0;
       for (let j = 0; j < i; j++) x[j] -= this.lower[i][j] * x[i];
@@ -82,12 +111,35 @@ export class Cholesky {
 
   /** v' A⁻¹ v */
   inverseForm(vector: number[]): number {
-    const whitened = this.whitened(vector);
-    return dot(whitened, whitened);
+    return this.whiten(vector, zeros(vector.length), 0, vector.length);
+  }
+
+  inverseDiagonal(): number[] {
+    const size = this.lower.length;
+    const [diagonal, axis, x] = [zeros(size), zeros(size), zeros(size)];
+    for (let i = 0; i < size; i++) {
+      axis[i] = 1;
+      diagonal[i] = this.whiten(axis, x, i, size);
+      axis[i] = 0;
+    }
+    return diagonal;
   }
 
   /** For a row that was left out: the direction that moves it by 1, and the others so as to curve the least. */
   flattest(row: number): number[] {
     return this.solve(this.matrix[row]).map((value, i) => (i === row ? 1 : -value));
+  }
+
+  /** Writes some entries of L⁻¹ v, where v is 0 before them, and returns their sum of squares. */
+  private whiten(vector: number[], x: number[], from: number, to: number): number {
+    let squares = 0;
+    for (let i = from; i < to; i++) {
+      const row = this.lower[i];
+      let rest = vector[i];
+      for (let j = from; j < i; j++) rest -= row[j] * x[j];
+      x[i] = row[i] > 0 ? rest / row[i] : 0;
+      squares += x[i] * x[i];
+    }
+    return squares;
   }
 }

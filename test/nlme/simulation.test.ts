@@ -51,12 +51,13 @@ onEachEngine((on) => {
 });
 
 describe("cpu alone", () => {
-  const one = useEngine("cpu", { threads: 1 });
+  // With eight threads, two of them share the searches.
+  const [one, eight] = [1, 8].map((threads) => useEngine("cpu", { threads }));
   const study = { model: LINE, design, methods: { saem: { ...QUICK, inference: true, draws: 32 } }, replicates: 200 };
 
   test("any number of threads, and any order of writing the model, give the same bits", async () => {
     const reordered = { ...LINE, predict: "(a)+b*t", parameters: { b: LINE.parameters.b, a: LINE.parameters.a } };
-    const [first, second] = [await run(one.engine, study), await run(cpu.engine, { ...study, model: reordered })];
+    const [first, second] = [await run(one.engine, study), await run(eight.engine, { ...study, model: reordered })];
     for (const term of ["a", "b", "sd_b", "loglik"])
       expect(column(second.replicates, term)).toEqual(column(first.replicates, term));
   });

@@ -1,4 +1,5 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
+import { columnCode, locate } from "./centres.ts";
 import { byCodePoint, type Column, type Frame, subjectsOf } from "./frame.ts";
 import type { Parameter } from "./model.ts";
 import { levelCode } from "./structure.ts";
@@ -12,8 +13,10 @@ export interface Coefficient {
   column?: Column;
   /** Where it is an indicator, the value of the column that it marks. */
   level?: number;
-  /** About the mean of its regressor. */
+  /** Names what it multiplies, whose mean is about `mean`, and which the kernels hold less `stored`. */
+  regressor: string;
   mean: number;
+  stored: number;
 }
 
 export function coefficientsOf(parameters: Parameter[], frame: Frame, root: SettingPath): Coefficient[] {
@@ -22,7 +25,7 @@ export function coefficientsOf(parameters: Parameter[], frame: Frame, root: Sett
     owner,
     value,
     path: [...root, name, "value"],
-    mean: 0,
+    ...{ regressor: "", mean: 0, stored: 0 },
   }));
   const slopes = parameters.flatMap(({ name: parameter, covariates }, owner) =>
     Object.keys(covariates)
@@ -40,7 +43,13 @@ export function coefficientsOf(parameters: Parameter[], frame: Frame, root: Sett
           throw new SettingError(path, `A covariate has one value for each subject, but ${name} is a list.`, "key");
         return regressorsOf(column, name, covariates[name], path).map(({ suffix, ...regressor }) => {
           const coefficient = { ...regressor, name: `beta_${parameter}_${name}${suffix}`, owner, column };
-          return { ...coefficient, mean: meanOf(column, regressor.level, frame, path) };
+          const stored = regressor.level === undefined ? locate(column).stored : 0;
+          return {
+            ...coefficient,
+            regressor: `${columnCode(column)} ${regressor.level}`,
+            stored,
+            mean: meanOf(column, regressor.level, frame, path),
+          };
         });
       }),
   );

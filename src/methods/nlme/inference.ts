@@ -1,14 +1,13 @@
 /** Takes a batch of SAEM's estimates through the search of maximum/, and makes its columns and tables. */
 
-import { plus } from "../../maths/matrix.ts";
 import { type Columns, type ColumnType, countKept, type Outcome, statusCode } from "../family.ts";
 import { locate, responseLocations } from "./centres.ts";
 import type { Dataset } from "./dataset.ts";
-import { rowsOf } from "./frame.ts";
-import { estimatesOf } from "./maximum/estimates.ts";
-import { Prober, type Search } from "./maximum/probes.ts";
-import { type Ending, type Goal, searchFrom } from "./maximum/search.ts";
-import { type Point, Surface } from "./maximum/surface.ts";
+import type { Theta } from "./maximum/coordinates.ts";
+import { Prober } from "./maximum/prober.ts";
+import { packProbe } from "./maximum/probes.ts";
+import type { Goal } from "./maximum/search.ts";
+import { runSearches, type Watcher } from "./maximum/searches.ts";
 import type { Model } from "./model.ts";
 import { predictionRows } from "./predictions.ts";
 
@@ -26,8 +25,6 @@ export interface InferencePlan extends Pick<Goal, "refine" | "inference"> {
 const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
 /** The log-likelihood's Monte Carlo error for up to a thousand subjects. It is itself an estimate, hence the margin. */
 const MCSE = 0.04;
-/** Beyond this rounding of a residual, in sds of the error, float32 does not hold the problem. */
-const MOST_ROUNDING = 0.01;
 
 /** The names of the random effects with their indices, in the order written. */
 export function effectsOf({ terms, effects }: Model): { name: string; index: number }[] {
@@ -66,7 +63,6 @@ export function drawsFor(
 export class Inference {
   readonly words: Record<string, number>;
   private readonly prober: Prober;
-  private readonly surface: Surface;
   private readonly goal: Goal;
   private readonly mostDescribed: number;
 
@@ -78,7 +74,6 @@ export class Inference {
     const { model, refine, inference, keep } = plan;
     const { subjects } = dataset;
     this.prober = new Prober(dataset, model, code, plan.drawWork);
-    this.surface = new Surface(this.prober, rowsOf(dataset.origin.frame));
     this.goal = {
       refine,
       inference,
@@ -104,71 +99,38 @@ export class Inference {
     this.prober.units.workspace.release();
   }
 
-  /**
-   * Fills in the terms of the replicates that have not failed, from the kernels' `estimates`. Returns the places of
-   * those that have no likelihood anywhere that was tried.
-   */
+  /** Fills in the terms of the replicates that have not failed, from the kernels' `estimates`. */
   async add(
     outcome: Required<Outcome>,
     replicates: Uint32Array,
     estimates: Float32Array,
-    onProgress: (fraction: number) => void,
-  ): Promise<number[]> {
-    const { prober, surface, goal } = this;
+    onStep: Watcher,
+  ): Promise<void> {
+    const { prober, goal } = this;
     const { model } = this.plan;
-    const batch = replicates.length;
+    const { status, terms, notes } = outcome;
     const described = countKept(replicates, this.mostDescribed);
-    await prober.units.arrange(batch);
+    await prober.units.arrange(status.length);
     prober.units.workspace.reserve("individuals", described * this.words.individuals);
-    const free = surface.coordinates.free;
-    const names = goal.inference ? [...inferenceTerms(model), ...free.map(({ name }) => `se_${name}`)] : [];
-    for (const name of [...model.terms.map(({ name }) => name), ...names])
-      outcome.terms[name] = new Float64Array(batch).fill(Number.NaN);
+    const errors = model.terms.filter(({ fixed }) => !fixed).map(({ name }) => `se_${name}`);
+    for (const name of [
+      ...model.terms.map(({ name }) => name),
+      ...(goal.inference ? [...inferenceTerms(model), ...errors] : []),
+    ])
+      terms[name] = new Float64Array(status.length).fill(Number.NaN);
 
-    const searches = new Map<number, Search<Ending | undefined>>();
-    for (let i = 0; i < batch; i++) {
-      const z = surface.coordinates.of(estimates.subarray(i * model.size, (i + 1) * model.size));
-      if (outcome.status[i] === 0) searches.set(i, searchFrom(surface, z, goal));
+    const assignment = { layout: model.plain, sizes: prober.sizes, goal, described, estimates, status };
+    for (const [first, fits] of await runSearches(prober, assignment, onStep)) {
+      status.set(fits.status, first);
+      for (const [name, values] of Object.entries(fits.terms)) terms[name].set(values, first);
+      for (const [place, note] of fits.notes) notes.set(place, note);
+      await this.describe(outcome, replicates, fits.described);
     }
-    const endings = await prober.run(searches, onProgress);
-    for (const [i, ending] of endings.entries()) if (ending) this.record(outcome, i, ending);
-    await this.describe(outcome, replicates, endings.slice(0, described));
-    return [...searches.keys()].filter((i) => !endings[i]);
+    const unheld = statusCode("beyond float32");
+    for (let i = status.indexOf(unheld); i >= 0; i = status.indexOf(unheld, i + 1)) notes.set(i, this.whatToSubtract());
   }
 
-  private record({ terms, status, notes }: Required<Outcome>, i: number, ending: Ending): void {
-    const { model, inference } = this.plan;
-    const { point, step, takesStep, isConverged } = ending;
-    if (point.rounding > MOST_ROUNDING) {
-      status[i] = statusCode("beyond float32");
-      notes.set(i, this.whatToSubtract(point.rounding));
-      return;
-    }
-    const { values, errors, note } = estimatesOf(this.surface, ending, inference);
-    if (!isConverged) status[i] = statusCode("not converged");
-    if (note) notes.set(i, note);
-    for (const { name, index } of model.terms) terms[name][i] = values[index];
-    if (!inference) return;
-
-    const { subjects } = this.dataset;
-    const { free } = this.surface.coordinates;
-    for (const { name, index } of free) terms[`se_${name}`][i] = errors[index];
-    const loglik = point.loglik + (takesStep ? step.gain : 0);
-    terms.loglik[i] = loglik;
-    terms.loglik_mcse[i] = point.mcse;
-    terms.loglik_laplace[i] = point.laplace;
-    terms.aic[i] = 2 * free.length - 2 * loglik;
-    terms.bic[i] = Math.log(subjects) * free.length - 2 * loglik;
-    const sds = this.sdsAt(point);
-    for (const { name, index } of effectsOf(model))
-      terms[`shrinkage_${name}`][i] = 1 - point.squaredModes[index] / subjects / sds[index] ** 2;
-  }
-
-  private sdsAt({ theta }: Point): number[] {
-    return this.surface.scales.reported(theta.terms).slice(this.plan.model.sdTerms);
-  }
-
-  private whatToSubtract(rounding: number): string {
+  private whatToSubtract(): string {
     const { frame } = this.dataset.origin;
     const { recentring, written } = this.plan.model;
     const candidates = [
@@ -184,52 +146,39 @@ export class Inference {
       far.length > 0
         ? `Subtract ${far.join(" and ")}`
         : "Subtract the large constant part of the response or of a column";
-    return `the residuals are so small beside the terms of the prediction that float32 rounds them by ${rounding.toPrecision(1)} sds of the error. ${remedy}, in the data and the model`;
+    return `the residuals are so small beside the terms of the prediction that float32 rounds them by over a hundredth of the error's sd. ${remedy}, in the data and the model`;
   }
 
-  /** Adds the kept rows of the first replicates, at their final estimates. */
+  /** Adds the kept rows of some replicates, given their final estimates by place. */
   private async describe(
     outcome: Required<Outcome>,
     replicates: Uint32Array,
-    endings: (Ending | undefined)[],
+    thetas: Map<number, Theta>,
   ): Promise<void> {
-    const { prober, surface } = this;
+    if (thetas.size === 0) return;
+    const { units, layouts } = this.prober;
     const { keep } = this.plan;
-    const searches = new Map(
-      endings.flatMap((ending, i) => {
-        if (!ending || outcome.status[i] === statusCode("beyond float32")) return [];
-        const { point, step, takesStep } = ending;
-        const draws = Math.min(this.goal.draws.fine, prober.drawsAtOnce);
-        return [
-          [
-            i,
-            surface.at(plus(point.z, Number(takesStep), step.change), draws, { near: point, describes: true }),
-          ] as const,
-        ];
-      }),
-    );
-    if (searches.size === 0) return;
-    const points = await prober.run(searches, () => {});
-    const { workspace } = prober.units;
-    const individuals = new Float32Array(await workspace.read("individuals", endings.length * this.words.individuals));
-    const namesOf = await prober.units.subjectNames();
-    for (const [i, point] of points.entries()) {
-      if (!point) continue;
+    const described = countKept(replicates, this.mostDescribed);
+    const individuals = new Float32Array(await units.workspace.read("individuals", described * this.words.individuals));
+    const namesOf = await units.subjectNames();
+    for (const [i, theta] of [...thetas].sort(([a], [b]) => a - b)) {
       const replicate = replicates[i];
       if (replicate <= keep.subjects) {
-        const columns = this.subjectRows(namesOf(i), individuals.subarray(i * this.words.individuals), point);
+        const columns = this.subjectRows(namesOf(i), individuals.subarray(i * this.words.individuals), theta);
         outcome.kept.push({ table: "subjects", replicate, columns });
       }
       if (replicate > Math.max(keep.fits, keep.predictive)) continue;
-      prober.send([[i, { theta: point.theta, draws: 0 }]]);
-      outcome.kept.push(...(await predictionRows(prober.units, i, replicate, keep)));
+      const probe: number[] = [];
+      packProbe(layouts, probe, i, { theta, draws: 0 });
+      units.workspace.set("probes", new Float32Array(probe));
+      outcome.kept.push(...(await predictionRows(units, i, replicate, keep)));
     }
   }
 
-  private subjectRows(subject: string[], values: Float32Array, point: Point): Columns {
+  private subjectRows(subject: string[], values: Float32Array, { terms }: Theta): Columns {
     const { model } = this.plan;
     const { effects: P, parameters, recentring } = model;
-    const sds = this.sdsAt(point);
+    const sds = this.prober.units.scales.reported(terms).slice(model.sdTerms);
     const columns = SUBJECT_COLUMNS.flatMap((prefix, kind) =>
       effectsOf(model).map(({ name, index }) => {
         // The kernels leave a normal parameter about its new origin, where float32 holds it.

@@ -1,6 +1,6 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
-import { LINKS, type Scale } from "../../maths/links.ts";
-import { Cholesky, type Matrix, matrixOf } from "../../maths/matrix.ts";
+import { LINKS } from "../../maths/links.ts";
+import { Cholesky } from "../../maths/matrix.ts";
 import { locate } from "./centres.ts";
 import { type Coefficient, coefficientsOf } from "./covariates.ts";
 import { byCodePoint, type Column, type Frame } from "./frame.ts";
@@ -9,6 +9,7 @@ import { type Origins, type Recentring, recentringOf } from "./recentring.ts";
 import { type PathOf, type Response, responsesOf } from "./responses.ts";
 import type { ModelSettings, ParameterSettings } from "./schema.ts";
 import { Structure } from "./structure.ts";
+import { type ModelTerm, type Pair, TermLayout } from "./term-layout.ts";
 
 const MOST_EFFECTS = 12;
 const MOST_PARAMETERS = 24;
@@ -23,38 +24,18 @@ export interface Parameter extends ParameterSettings {
   transform: Transform;
 }
 
-export interface ModelTerm {
-  name: string;
-  kind: "mean" | "coefficient" | "sd" | "correlation" | "error";
-  /** Its place in the kernels' list: intercepts, other coefficients, sds, correlations, and two for each error. */
-  index: number;
-  /** As users give and read it. */
-  value: number;
-  fixed: boolean;
-  scale: Scale;
-  path: SettingPath;
-}
-
-export interface Pair {
-  first: number;
-  second: number;
-}
-
-/** A checked model, laid out as shaders/nlme/model.wgsl has it. */
-export class Model {
-  /** Those with a random effect first, and by name, so that the order of writing changes no result. */
-  readonly parameters: Parameter[];
-  readonly effects: number;
-  /** Each parameter's intercept, and then the coefficients of covariates. */
-  readonly coefficients: Coefficient[];
-  readonly pairs: Pair[] = [];
-  readonly responses: Response[];
+/** A checked model. */
+export class Model extends TermLayout {
+  override readonly parameters: Parameter[];
+  override readonly effects: number;
+  override readonly coefficients: Coefficient[];
+  override readonly pairs: Pair[] = [];
+  override readonly responses: Response[];
+  override readonly terms: ModelTerm[] = [];
+  override readonly recentring: Recentring;
   /** Its formulas as written, and as the kernels have them. */
-  readonly written: Structure;
+  override readonly written: Structure;
   readonly structure: Structure;
-  readonly recentring: Recentring;
-  /** In the order in which they are reported. */
-  readonly terms: ModelTerm[] = [];
 
   /** `originsFor` says which origins the kernels may measure from, given the formulas as written. */
   constructor(
@@ -63,6 +44,7 @@ export class Model {
     private readonly pathOf: PathOf,
     originsFor: (model: Model) => Origins,
   ) {
+    super();
     const written = Object.entries(settings.parameters).map(([name, each]) => ({
       ...each,
       name,
@@ -116,60 +98,6 @@ export class Model {
     }
   }
 
-  get sdTerms(): number {
-    return this.coefficients.length;
-  }
-
-  get pairTerms(): number {
-    return this.sdTerms + this.effects;
-  }
-
-  get errorTerms(): number {
-    return this.pairTerms + this.pairs.length;
-  }
-
-  /** The length of the kernels' list, which has room for both parts of each error. */
-  get size(): number {
-    return this.errorTerms + 2 * this.responses.length;
-  }
-
-  termAt(index: number): ModelTerm | undefined {
-    return this.terms.find((term) => term.index === index);
-  }
-
-  isFree(index: number): boolean {
-    return this.termAt(index)?.fixed === false;
-  }
-
-  isBounded(q: number): boolean {
-    return (this.parameters[q].lower ?? this.parameters[q].upper) !== undefined;
-  }
-
-  isCorrelated(p: number): boolean {
-    return this.pairs.some(({ first, second }) => first === p || second === p);
-  }
-
-  /** The index of two effects' correlation, if it is a term. */
-  pairTerm(p: number, s: number): number | undefined {
-    const pair = this.pairs.findIndex(({ first, second }) => first === Math.max(p, s) && second === Math.min(p, s));
-    return pair < 0 ? undefined : this.pairTerms + pair;
-  }
-
-  correlationsIn(terms: ArrayLike<number>): Matrix {
-    return matrixOf(this.effects, (p, s) => terms[this.pairTerm(p, s) ?? -1] ?? Number(p === s));
-  }
-
-  /** Whether the correlated effects form complete blocks with no fixed term, whose maximum has a closed form. */
-  get hasFreeBlocks(): boolean {
-    const blockOf = (p: number): string =>
-      `${[...this.parameters.keys()].filter((s) => s === p || this.pairTerm(p, s) !== undefined)}`;
-    return this.pairs.every(
-      ({ first, second }, pair) =>
-        blockOf(first) === blockOf(second) &&
-        [this.pairTerms + pair, this.sdTerms + first, this.sdTerms + second].every((term) => this.isFree(term)),
-    );
-  }
-
   /** Replaces the values of some terms, as a method's `start` does. */
   startAt(values: Record<string, number>, path: SettingPath): void {
     for (const [name, value] of Object.entries(values))
@@ -205,10 +133,9 @@ export class Model {
     const indicesOf = (parameter: number): number[] =>
       [...this.coefficients.keys()].filter((j) => this.coefficients[j].owner === parameter);
     const hasTwin = (j: number): boolean =>
-      indicesOf(q).some((k) => {
-        const [own, other] = [this.coefficients[k], this.coefficients[j]];
-        return own.column === other.column && own.level === other.level && (this.isFree(k) || !this.isFree(j));
-      });
+      indicesOf(q).some(
+        (k) => this.coefficients[k].regressor === this.coefficients[j].regressor && (this.isFree(k) || !this.isFree(j)),
+      );
     const hasRoom = r >= this.effects || (this.pairTerm(q, r) !== undefined && this.hasFreeBlocks);
     return q !== r && !this.isBounded(q) && hasRoom && indicesOf(r).every(hasTwin);
   }

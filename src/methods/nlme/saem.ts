@@ -92,12 +92,9 @@ export class SaemRunner implements Runner {
 
     const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
     const onStep = (fraction: number): void => onProgress(share + (1 - share) * fraction);
-    const lost = await this.inference.add(outcome, replicates, estimates, Object.assign(onStep, { bookmark }));
-    for (const place of lost) {
-      const fault = faults.get(place);
-      if (fault) units.fail(outcome, place, fault);
-      else outcome.status[place] = statusCode("estimate not finite");
-    }
+    await this.inference.add(outcome, replicates, estimates, Object.assign(onStep, { bookmark }));
+    for (const [place, fault] of faults)
+      if (outcome.status[place] === statusCode("estimate not finite")) units.fail(outcome, place, fault);
     this.failWhereUnbounded(outcome, estimates);
     if (model.structure.dynamics) await this.countUnsolved(outcome);
     const keepsValues = [0, statusCode("not converged")];

@@ -1,7 +1,7 @@
 import { LINKS } from "../../maths/links.ts";
 import { Cholesky, type Matrix, matrixOf, sandwich, vectorOf } from "../../maths/matrix.ts";
-import { locate } from "./centres.ts";
-import type { Model } from "./model.ts";
+import { TRANSFORMS } from "./links.ts";
+import type { TermLayout } from "./term-layout.ts";
 
 const NO_BOUND = 1e30;
 
@@ -19,13 +19,12 @@ export class Scales {
   /** A unit of length for each parameter that has no sd to serve as one. */
   private readonly units: number[];
 
-  constructor(private readonly model: Model) {
+  constructor(private readonly model: TermLayout) {
     const { parameters, coefficients, recentring } = model;
     const Q = parameters.length;
-    this.centres = coefficients.map(({ owner, mean }, j) => {
-      const stored = this.storedCentre(j);
-      return model.isFree(owner) && !model.isBounded(owner) ? stored + Math.fround(mean - stored) : 0;
-    });
+    this.centres = coefficients.map(({ owner, mean, stored }) =>
+      model.isFree(owner) && !model.isBounded(owner) ? stored + Math.fround(mean - stored) : 0,
+    );
     const terms = vectorOf(model.size, () => 0);
     for (const { index, value, scale } of model.terms) terms[index] = index < Q ? LINKS[scale].apply(value) : value;
     this.start = this.mapped(terms, recentring.inward);
@@ -34,9 +33,9 @@ export class Scales {
     if (recentring.inward && new Cholesky(model.correlationsIn(this.start), 1e-4).dependent.length > 0)
       for (let c = model.pairTerms; c < model.errorTerms; c++) this.start[c] *= 0.999;
     this.units = parameters.map(({ distribution }, q) => (distribution === "normal" && Math.abs(this.start[q])) || 1);
-    this.bounds = parameters.map(({ lower, upper, transform: { scale } }, q) => {
+    this.bounds = parameters.map(({ lower, upper, distribution }, q) => {
       const place = (bound: number | undefined, none: number): number => {
-        const x = bound === undefined ? none : LINKS[scale].apply(bound);
+        const x = bound === undefined ? none : LINKS[TRANSFORMS[distribution].scale].apply(bound);
         return Number.isFinite(x) ? x + (recentring.inward?.[q][Q] ?? 0) : none;
       };
       return [place(lower, -Infinity), place(upper, Infinity)];
@@ -48,7 +47,7 @@ export class Scales {
     const { model, units } = this;
     return Float32Array.from([
       ...this.start,
-      ...this.centres.map((centre, j) => units[j] ?? centre - this.storedCentre(j)),
+      ...this.centres.map((centre, j) => units[j] ?? centre - model.coefficients[j].stored),
       ...this.bounds.flat().map((bound) => Math.min(Math.max(bound, -NO_BOUND), NO_BOUND)),
       ...responseCentres.map((centre, r) => centre - model.recentring.responses[r]),
     ]);
@@ -64,9 +63,9 @@ export class Scales {
     const { parameters, terms: named } = this.model;
     const values = this.transformed(terms);
     for (let q = 0; q < parameters.length; q++) {
-      const { transform, lower, upper } = parameters[q];
+      const { distribution, lower, upper } = parameters[q];
       const side = terms[q] <= this.bounds[q][0] ? lower : terms[q] >= this.bounds[q][1] ? upper : undefined;
-      values[q] = side ?? LINKS[transform.scale].inverse(values[q]);
+      values[q] = side ?? LINKS[TRANSFORMS[distribution].scale].inverse(values[q]);
     }
     for (const { index, fixed, value } of named) if (fixed) values[index] = value;
     return values;
@@ -100,21 +99,16 @@ export class Scales {
     return this.mapped(values, recentring.outward, translation);
   }
 
-  private storedCentre(coefficient: number): number {
-    const { column, level } = this.model.coefficients[coefficient];
-    return column && level === undefined ? locate(column).stored : 0;
-  }
-
   /** The terms of the parameters (x, 1) after an affine map of them. */
   private mapped(terms: number[], map: Matrix | undefined, translation = 1): number[] {
     if (!map) return terms;
     const { model } = this;
     const { coefficients, effects: P, sdTerms, pairTerms } = model;
     const images = [...terms];
-    for (const [j, { owner, column, level }] of coefficients.entries()) {
-      images[j] = column ? 0 : translation * map[owner][map.length - 1];
+    for (const [j, { owner, regressor }] of coefficients.entries()) {
+      images[j] = j !== owner ? 0 : translation * map[owner][map.length - 1];
       for (const [k, other] of coefficients.entries())
-        if (other.column === column && other.level === level) images[j] += map[owner][other.owner] * terms[k];
+        if (other.regressor === regressor) images[j] += map[owner][other.owner] * terms[k];
     }
     const correlations = model.correlationsIn(terms);
     const covariance = sandwich(

@@ -1,7 +1,8 @@
 /** A term has a truth only where it means the same in the model that is fitted and in the one that simulates. */
 
 import type { Coefficient } from "./covariates.ts";
-import type { Model, ModelTerm } from "./model.ts";
+import type { Model } from "./model.ts";
+import type { ModelTerm } from "./term-layout.ts";
 
 export function truthOf({ kind, index, name }: ModelTerm, fitted: Model, truth: Model): number | undefined {
   if (kind === "error") {

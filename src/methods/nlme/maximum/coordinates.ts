@@ -1,5 +1,5 @@
-import { Cholesky, dot, identity, type Matrix, matrixOf } from "../../../maths/matrix.ts";
-import type { Model, ModelTerm } from "../model.ts";
+import { Cholesky, dot, identity, type Matrix, zeroMatrix } from "../../../maths/matrix.ts";
+import type { ModelTerm, TermLayout } from "../term-layout.ts";
 
 /** The kernels' terms, and the Cholesky factor of the effects' correlations. */
 export interface Theta {
@@ -19,10 +19,11 @@ export class Coordinates {
   readonly axes: Axis[];
   /** How many are coefficients. */
   readonly means: number;
+  private readonly independent: Matrix;
 
   /** `given` holds the values of the fixed terms. */
   constructor(
-    readonly model: Model,
+    readonly model: TermLayout,
     private readonly given: number[],
     readonly isPolar: boolean,
   ) {
@@ -33,6 +34,7 @@ export class Coordinates {
       return kind === "error" ? "variance" : "coefficient";
     });
     this.means = this.axes.filter((axis) => axis === "coefficient").length;
+    this.independent = identity(model.effects);
   }
 
   of(terms: ArrayLike<number>): number[] {
@@ -51,13 +53,14 @@ export class Coordinates {
   thetaAt(z: number[]): Theta | undefined {
     const { model, free, axes } = this;
     const terms = [...this.given];
-    for (const [i, { index }] of free.entries()) {
+    for (let i = 0; i < free.length; i++) {
+      const { index } = free[i];
       if (axes[i] === "covariance") terms[index] = z[i] / this.sdsOfPair(index, terms) || 0;
       else terms[index] = axes[i] === "variance" ? Math.sqrt(z[i]) : z[i];
     }
-    if (model.pairs.length === 0) return { terms, factor: identity(model.effects) };
+    if (model.pairs.length === 0) return { terms, factor: this.independent };
 
-    const factor = matrixOf(model.effects, () => 0);
+    const factor = zeroMatrix(model.effects);
     for (const [p, row] of factor.entries()) {
       for (let s = 0; s < p; s++) {
         const index = model.pairTerm(p, s);

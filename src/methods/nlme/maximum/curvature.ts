@@ -3,7 +3,7 @@
  * derivatives and the effect of its kinks. The differences go along directions that whiten the linearised information.
  */
 
-import { Cholesky, dot, type Matrix, matrixOf, plus, sandwich, times } from "../../../maths/matrix.ts";
+import { Cholesky, dot, type Matrix, matrixOf, plus, sandwich, times, unit } from "../../../maths/matrix.ts";
 import type { Search } from "./probes.ts";
 import { feasibleShare, movingFactor, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
@@ -38,7 +38,7 @@ export function* curvatureAt(
   const room = roomAt(surface, point);
   const factor = movingFactor(point, { blocked, curvature: information });
   const moving = [...z.keys()].filter((i) => factor.has(i));
-  const directions = moving.map((i) => factor.coloured(z.map((_, j) => Number(j === i))));
+  const directions = moving.map((i) => factor.coloured(unit(z.length, i)));
   // Half of the way to the nearest edge, so that the differences see nothing of its singularity.
   const reach = (direction: number[]): number => {
     const ends = direction.map((move, i) => (move === 0 ? 1 : (move < 0 ? room.down : room.up)[i] / move));

@@ -2,7 +2,7 @@
 
 import { LINKS } from "../../../maths/links.ts";
 import { dot, plus, transposed } from "../../../maths/matrix.ts";
-import type { ModelTerm } from "../model.ts";
+import type { ModelTerm } from "../term-layout.ts";
 import type { Ending } from "./search.ts";
 import { distancesOf, movingFactor } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";

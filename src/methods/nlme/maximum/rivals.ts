@@ -1,6 +1,6 @@
 /** Other places from which to climb, in case a maximum is not the highest. */
 
-import { vectorOf } from "../../../maths/matrix.ts";
+import { unit, vectorOf } from "../../../maths/matrix.ts";
 import type { Ascent } from "./climb.ts";
 import type { Theta } from "./coordinates.ts";
 import type { Search } from "./probes.ts";
@@ -39,7 +39,7 @@ interface Pooled {
 
 /** The best of some pooled fits, from starts scattered about the user's. `own` is where the likelihood has a maximum already, if anywhere. */
 export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
-  const { coordinates, prober, scales } = surface;
+  const { coordinates, layouts, sizes, scales } = surface;
   const { model } = coordinates;
   const Q = model.parameters.length;
   const start = coordinates.thetaAt(coordinates.of(scales.start));
@@ -53,8 +53,8 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
       index < Q ? terms[index] : index < model.sdTerms && own ? own.terms[index] : value,
     ),
   }));
-  const { at } = prober.layouts.pool;
-  const { sums } = yield { entry: "pool", probes: thetas.map((theta) => ({ theta, draws: prober.poolingStride })) };
+  const { at } = layouts.pool;
+  const { sums } = yield { entry: "pool", probes: thetas.map((theta) => ({ theta, draws: sizes.poolingStride })) };
   const all = sums.map(
     (each): Pooled => ({
       objective: each[at.OBJECTIVE],
@@ -66,8 +66,8 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
 
   const fromStart = (intercepts: number[]): number[] =>
     model.parameters.map(({ distribution }, q) => {
-      const unit = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
-      return Math.abs(intercepts[q] - start.terms[q]) / unit || 0;
+      const size = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
+      return Math.abs(intercepts[q] - start.terms[q]) / size || 0;
     });
   const remoteness = (intercepts: number[]): number => (Math.hypot(...fromStart(intercepts)) / START_SD) ** 2 / 2;
   const reference = own ? all[all.length - 1].objective : Infinity;
@@ -105,7 +105,7 @@ export function acrossKinks(surface: Surface, point: Point): number[][] {
   return kinked
     .filter((i) => factor.has(i))
     .flatMap((i) => {
-      const profile = factor.solve(free.map((_, j) => Number(j === i)));
+      const profile = factor.solve(unit(free.length, i));
       return KINK_SPANS.map((span) =>
         point.z.map(
           (value, j) => value + Math.min(Math.max((span * profile[j]) / Math.sqrt(profile[i]), down[j]), up[j]),
@@ -118,16 +118,16 @@ export function acrossKinks(surface: Surface, point: Point): number[][] {
  * With few subjects, a maximum at an edge may have a higher one at another: with the correlations reversed, or with the
  * variance in other effects. These are the terms to climb from.
  */
-export function acrossEdges({ prober, coordinates }: Surface, { point, step }: Ascent): number[][] {
+export function acrossEdges({ sizes, coordinates }: Surface, { point, step }: Ascent): number[][] {
   const { model, means } = coordinates;
-  if (prober.units.dataset.subjects > FEW_SUBJECTS || !step.blocked.slice(means).some(Boolean)) return [];
+  if (sizes.subjects > FEW_SUBJECTS || !step.blocked.slice(means).some(Boolean)) return [];
   const { terms } = point.theta;
   const changed = (correlation: number, sd: (exposure: number) => number): number[] =>
     coordinates.of(
       terms.map((value, index) => {
         const kind = model.isFree(index) && model.termAt(index)?.kind;
         if (kind === "correlation" && model.hasFreeBlocks) return correlation * value;
-        const exposure = point.exposures[index - model.sdTerms] / prober.units.dataset.subjects;
+        const exposure = point.exposures[index - model.sdTerms] / sizes.subjects;
         return kind === "sd" && exposure > 0 ? value * sd(exposure) : value;
       }),
     );
@@ -154,8 +154,8 @@ const isApart = (a: Pooled, b: Pooled): boolean =>
   a.intercepts.some((value, q) => (value - b.intercepts[q]) ** 2 * Math.max(a.curvatures[q], b.curvatures[q]) > 25);
 
 /** Half of the pooled variance goes to the errors, and the effects share the rest, whatever their starts were. */
-function termsFrom({ coordinates: { model }, prober }: Surface, start: number[], pooled: Pooled): number[] {
-  const { at } = prober.layouts.pool;
+function termsFrom({ coordinates: { model }, layouts }: Surface, start: number[], pooled: Pooled): number[] {
+  const { at } = layouts.pool;
   const { sums, intercepts, curvatures } = pooled;
   const rows = model.responses.reduce((sum, _, r) => sum + sums[at.POOLED_ROWS + r], 0);
   return start.map((value, index) => {

@@ -60,7 +60,7 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
 
   // Conditional laws that are far from normal need more draws throughout.
   let goal = usual;
-  const roughest = ROUGH * Math.sqrt(surface.prober.units.dataset.subjects);
+  const roughest = ROUGH * Math.sqrt(surface.sizes.subjects);
   while (first && first.mcse > roughest && goal.draws.coarse < Math.min(ROUGH_DRAWS, goal.draws.most)) {
     const { coarse, fine, most } = goal.draws;
     goal = {

@@ -28,9 +28,9 @@ const NEGLIGIBLE = 1e-3;
 const [LEAST_UNEXPLAINED, RESOLVED_UNEXPLAINED] = [1e-4, 1e-9];
 const NEARLY_SINGULAR = 0.05;
 
-export function roomAt({ scales, prober }: Surface, { coordinates, z, exposures }: Point): Room {
+export function roomAt({ scales, sizes }: Surface, { coordinates, z, exposures }: Point): Room {
   const { model, free, axes } = coordinates;
-  const negligible = NEGLIGIBLE * Math.sqrt(prober.units.dataset.subjects);
+  const negligible = NEGLIGIBLE * Math.sqrt(sizes.subjects);
   // The factor that takes a variance to where it is as good as 0. Below that, float32 loses its score.
   const toFloor = (k: number): number => (exposures[k] > 0 ? negligible / exposures[k] : 0);
   const ends = free.map(({ index, kind }, i): [number, number] => {
@@ -122,7 +122,7 @@ export function distancesOf(point: Point, { change, curvature }: Pick<Step, "cha
 /** Each coordinate's standard error, or 0 where it is aliased. */
 function errorsOf(point: Point, curvature: Matrix): number[] {
   const factor = movingFactor(point, { blocked: [], curvature });
-  return point.z.map((_, i) => Math.sqrt(factor.inverseForm(point.z.map((_, j) => Number(j === i)))));
+  return factor.inverseDiagonal().map(Math.sqrt);
 }
 
 /** Whether a step moves a logarithm far where the likelihood is too flat for float32 to tell what that gains. */

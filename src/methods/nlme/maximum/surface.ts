@@ -1,10 +1,11 @@
 /** The marginal log-likelihood as a function of the coordinates, from the kernels' sums. */
 
-import { Cholesky, dot, type Matrix, matrixOf, sandwich, vectorOf } from "../../../maths/matrix.ts";
-import type { Scales } from "../scales.ts";
+import { Cholesky, dot, type Matrix, matrixOf, sandwich, unit, vectorOf, zeros } from "../../../maths/matrix.ts";
+import { Scales } from "../scales.ts";
+import type { TermLayout } from "../term-layout.ts";
 import { Coordinates, type Theta } from "./coordinates.ts";
 import { addPolarBend, steadyFalls } from "./corrections.ts";
-import { type Probe, type Prober, type Search, triangle } from "./probes.ts";
+import { type Layouts, layoutsOf, type Probe, type Search, type Sizes, triangle } from "./probes.ts";
 
 /** The kernels' answer at one theta. */
 interface Measured {
@@ -52,14 +53,16 @@ const LARGEST_PILOT = 512;
 export class Surface {
   readonly coordinates: Coordinates;
   readonly scales: Scales;
+  readonly layouts: Layouts;
   private readonly polar: Coordinates;
 
   constructor(
-    readonly prober: Prober,
-    private readonly rows: number,
+    model: TermLayout,
+    readonly sizes: Sizes,
   ) {
-    const { model, scales } = prober.units;
+    const scales = new Scales(model);
     this.scales = scales;
+    this.layouts = layoutsOf(model);
     [this.coordinates, this.polar] = [false, true].map((isPolar) => new Coordinates(model, scales.start, isPolar));
   }
 
@@ -102,12 +105,12 @@ export class Surface {
     const {
       integrate: { at },
       inform,
-    } = this.prober.layouts;
+    } = this.layouts;
     const slopes = this.spreadSlopes(coordinates, z, theta);
     const score = this.scoreFrom(sums, theta, slopes);
     const exposures = sums.subarray(at.EXPOSURES);
     const { information, aliased } = this.informationFrom(measured, slopes);
-    steadyFalls({ coordinates, z, score, information, aliased, exposures }, this.prober.units.dataset.subjects);
+    steadyFalls({ coordinates, z, score, information, aliased, exposures }, this.sizes.subjects);
     if (coordinates.isPolar) {
       const flat = this.spreadSlopes(this.coordinates, this.coordinates.of(theta.terms), theta);
       addPolarBend(coordinates, theta, this.scoreFrom(sums, theta, flat), information);
@@ -124,17 +127,17 @@ export class Surface {
       aliased,
       exposures,
       squaredModes: sums.subarray(at.SQUARED_MODES),
-      rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.rows),
+      rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.sizes.rows),
       measured,
     };
   }
 
   private isDefined(sums: Float64Array): boolean {
-    return sums[this.prober.layouts.integrate.at.LAPLACE] > UNDEFINED_LOGLIK && Number.isFinite(dot(sums, sums));
+    return sums[this.layouts.integrate.at.LAPLACE] > UNDEFINED_LOGLIK && Number.isFinite(dot(sums, sums));
   }
 
   private meanOf(rounds: Float64Array[]): Float64Array {
-    const { at } = this.prober.layouts.integrate;
+    const { at } = this.layouts.integrate;
     const [sums] = rounds;
     for (let k = 0; k < sums.length; k++) {
       for (let round = 1; round < rounds.length; round++) sums[k] += rounds[round][k];
@@ -147,7 +150,7 @@ export class Surface {
   }
 
   private probesOf(theta: Theta, draws: number, searches: number): Probe[] {
-    const each = Math.min(draws, this.prober.drawsAtOnce);
+    const each = Math.min(draws, this.sizes.drawsAtOnce);
     const pilot = draws < ADAPTING_DRAWS ? 0 : Math.min(draws / 8, each / 2, LARGEST_PILOT);
     return vectorOf(draws / each, (round) => round).map((round) => ({ theta, draws: each, round, pilot, searches }));
   }
@@ -159,6 +162,15 @@ export class Surface {
   private spreadSlopes(coordinates: Coordinates, z: number[], theta: Theta): Matrix {
     const [{ model }, here] = [coordinates, theta.terms];
     const { sdTerms, pairTerms, errorTerms, size, pairs } = model;
+    // Each coordinate is then a variance of its own, and this is by far the commonest case.
+    if (pairs.length === 0)
+      return coordinates.free.slice(coordinates.means).map(({ index }, k) => {
+        const slopes = zeros(size - sdTerms + triangle(model.effects));
+        slopes[index - sdTerms] = 1 / z[coordinates.means + k];
+        if (index < pairTerms)
+          slopes[size - sdTerms + triangle(index - sdTerms, index - sdTerms)] = slopes[index - sdTerms] / 2;
+        return slopes;
+      });
     const values = ({ terms, factor }: Theta): number[] => {
       const ratio = (index: number): number => terms[index] / here[index] || 0;
       const list = vectorOf(size - sdTerms, (k) => {
@@ -174,7 +186,7 @@ export class Surface {
 
   private scoreFrom(sums: Float64Array, { terms }: Theta, slopes: Matrix): number[] {
     const { model, free, means } = this.coordinates;
-    const { at } = this.prober.layouts.integrate;
+    const { at } = this.layouts.integrate;
     const [errors, spreads] = [model.errorTerms - model.sdTerms, model.size - model.sdTerms];
     const gradient = vectorOf(spreads + triangle(model.effects), (k) =>
       k >= spreads ? sums[at.FACTOR_SCORE + k - spreads] : k >= errors ? sums[at.ERROR_SCORE + k - errors] / 2 : 0,
@@ -199,9 +211,9 @@ export class Surface {
   /** The `bases` of shaders/nlme/information.wgsl. */
   private basisOf({ terms }: Theta, whitening: Cholesky): number[] {
     const { model, free, means } = this.coordinates;
-    const basis = vectorOf(triangle(model.sdTerms), () => 0);
+    const basis = zeros(triangle(model.sdTerms));
     for (let i = 0; i < means; i++) {
-      const direction = whitening.coloured(vectorOf(means, (j) => Number(j === i)));
+      const direction = whitening.coloured(unit(means, i));
       for (let j = 0; j <= i; j++)
         basis[triangle(free[i].index, free[j].index)] = direction[j] / this.scales.scaleOf(free[j].index, terms);
     }
@@ -213,7 +225,7 @@ export class Surface {
     slopes: Matrix,
   ): Pick<Point, "information" | "aliased"> {
     const { model, free, means } = this.coordinates;
-    const { at } = this.prober.layouts.inform;
+    const { at } = this.layouts.inform;
     const entry = (first: number, i: number, j: number): number =>
       sums[first + triangle(Math.max(i, j), Math.min(i, j))];
     const ofMeans = sandwich(

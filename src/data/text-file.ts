@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { gunzipSync } from "node:zlib";
-import iconv from "iconv-lite";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { chardet } from "jschardet";
 import { InputError } from "../errors.ts";
 
@@ -23,11 +23,14 @@ export function readBytes(file: string, mebibytes: number): Buffer {
 }
 
 /** What Excel and Notepad save. */
-const ENCODINGS = { includeEncodings: ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"], maxBytes: 2 ** 30 };
+const ENCODINGS = {
+  includeEncodings: ["ascii", "utf-8", "utf-16", "cp1252"],
+  maxBytes: 2 ** 30,
+};
 
 export function decode(bytes: Buffer, file: string): string {
   // The detector names no encoding for a header such as BMI or MZ, which is how a picture or a program starts.
-  const text = iconv.decode(bytes, chardet.detect(bytes, ENCODINGS).encoding ?? "utf-8");
+  const text = legacyHookDecode(bytes, chardet.detect(bytes, ENCODINGS).encoding ?? "utf-8");
   if (text.includes("\ufffd") && !bytes.includes("\ufffd"))
     throw new InputError(`${file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.`);
   return text;

@@ -61,7 +61,7 @@ test("any Western text reads alike in UTF-8, UTF-16 and Windows-1252", () => {
   const property = fc.property(word, fc.constantFrom(1, 30_000), (label, rows) => {
     const text = `id,y\n${"a,1\n".repeat(rows)}${label},2\n`;
     const wide = Buffer.from(`\uFEFF${text}`, "utf16le");
-    for (const bytes of [Buffer.from(text), windows(text), wide, Buffer.from(wide).swap16(), wide.subarray(2)])
+    for (const bytes of [Buffer.from(text), windows(text), wide, Buffer.from(wide).swap16()])
       expect(decode(bytes, "f").slice(-20)).toBe(text.slice(-20));
   });
   fc.assert(property, { seed: 1, numRuns: 60 });

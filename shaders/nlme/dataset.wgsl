@@ -27,8 +27,8 @@ struct Subject {
 @group(0) @binding(5) var<storage, read> source_rows: array<f32>;
 @group(0) @binding(6) var<storage, read_write> subjects: array<Subject>;
 @group(0) @binding(7) var<storage, read_write> responses: array<f32>;
-// Each response's lower and upper limit of quantification.
-@group(0) @binding(27) var<storage, read> limits: array<vec2f>;
+// Each response's lower and upper limit of quantification, in the first half of each.
+@group(0) @binding(27) var<uniform> limits: array<vec4f, RESPONSES>;
 
 // Marks a response that could not be simulated.
 const NO_RESPONSE = -3.0e38;

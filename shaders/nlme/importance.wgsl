@@ -13,6 +13,7 @@ const LATTICE = array(
 // A wider law suits the lattice, but wastes draws in many dimensions.
 const LOGISTIC_SCALE = select(0.62, 0.75, P <= 5u);
 const PRIOR_SHARE = 0.2;
+const FAINT = 0.02;
 
 // Each is 2^32 times a coordinate in the unit cube.
 alias Point = array<u32, P>;
@@ -65,10 +66,20 @@ struct Draw {
   density: f32,
 }
 
+// The score in an sd near 0 is a small covariance beside the noise from the other effects, which cancels between
+// draws that differ only in the sign of that effect. These signs are -1 where the data say so little.
+fn mirror_of(informed: Matrix) -> Effects {
+  var signs = Effects();
+  for (var p = 0u; p < P; p++) { signs[p] = select(1.0, -1.0, SMOOTH[p] && informed[p][p] < FAINT); }
+  return signs;
+}
+
 // Draw i of count + count / 4.
-fn importance_draw(proposal: Proposal, shift: Point, count: u32, i: u32) -> Draw {
+fn importance_draw(proposal: Proposal, shift: Point, mirror: Effects, count: u32, i: u32) -> Draw {
+  let is_paired = inner(mirror, mirror) > inner(mirror, scaled(mirror, mirror));
   let spacing = 0xffffffffu / count + 1u;
-  var v = logistic_point(shift, select(4u * spacing, spacing, i < count), i);
+  var v = logistic_point(shift, select(4u * spacing, spacing, i < count), select(i, i & 0xfffffffeu, is_paired));
+  if (i % 2u == 1u) { v = scaled(mirror, v); }
   var z = v;
   if (i < count) {
     v = plus(proposal.mean, 1.0, solve_upper(proposal.factor, z));

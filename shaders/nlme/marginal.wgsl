@@ -82,6 +82,7 @@ fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
   var informed = identity();
   for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.gentle_factor, informed[p])); }
   var proposal = proposal_at(laplace.mode, laplace.gentle_factor);
+  let mirror = mirror_of(informed);
   var sum = Integrals();
   sum.moments.weight = 1e-30;
   var halves = array<vec2f, 2>();
@@ -91,7 +92,7 @@ fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
     let shift = random_shift(open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 4u * probe.round + stage + 1u));
     var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
     for (var i = 0u; i < count + count / 4u; i++) {
-      let draw = importance_draw(proposal, shift, count, i);
+      let draw = importance_draw(proposal, shift, mirror, count, i);
       let derivatives = derivatives_at(pi, draw.v);
       let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
       let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;

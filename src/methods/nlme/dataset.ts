@@ -70,6 +70,8 @@ export class Dataset {
         model.responses.flatMap(({ lloq = -NO_LIMIT, uloq = NO_LIMIT }, r) => [
           lloq - responseCentres[r],
           uloq - responseCentres[r],
+          0,
+          0,
         ]),
       ),
     );

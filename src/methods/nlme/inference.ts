@@ -1,13 +1,13 @@
 /** Takes a batch of SAEM's estimates through the search of maximum/, and makes its columns and tables. */
 
-import { type Columns, type ColumnType, countKept, type Outcome, statusCode } from "../family.ts";
+import { type Bookmark, type Columns, type ColumnType, countKept, type Outcome, statusCode } from "../family.ts";
 import { locate, responseLocations } from "./centres.ts";
 import type { Dataset } from "./dataset.ts";
 import type { Theta } from "./maximum/coordinates.ts";
 import { Prober } from "./maximum/prober.ts";
 import { packProbe } from "./maximum/probes.ts";
 import type { Goal } from "./maximum/search.ts";
-import { runSearches, type Watcher } from "./maximum/searches.ts";
+import { runSearches } from "./maximum/searches.ts";
 import type { Model } from "./model.ts";
 import { predictionRows } from "./predictions.ts";
 
@@ -104,7 +104,8 @@ export class Inference {
     outcome: Required<Outcome>,
     replicates: Uint32Array,
     estimates: Float32Array,
-    onStep: Watcher,
+    onStep: (share: number) => void,
+    bookmark?: Bookmark,
   ): Promise<void> {
     const { prober, goal } = this;
     const { model } = this.plan;
@@ -120,7 +121,7 @@ export class Inference {
       terms[name] = new Float64Array(status.length).fill(Number.NaN);
 
     const assignment = { layout: model.plain, sizes: prober.sizes, goal, described, estimates, status };
-    for (const [first, fits] of await runSearches(prober, assignment, onStep)) {
+    for (const [first, fits] of await runSearches(prober, assignment, onStep, bookmark)) {
       status.set(fits.status, first);
       for (const [name, values] of Object.entries(fits.terms)) terms[name].set(values, first);
       for (const [place, note] of fits.notes) notes.set(place, note);

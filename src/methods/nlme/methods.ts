@@ -17,15 +17,16 @@ import type { Mcmc, NlmeSettings, Saem } from "./schema.ts";
 import { truthOf } from "./truths.ts";
 import type { Runner } from "./units.ts";
 
-/** By default there are enough chains for this many units, which keeps Monte Carlo error well under a standard error. */
-const DEFAULT_UNITS = 256;
+/**
+ * By default there are enough chains for so many units, and so many iterations. Alone, SAEM needs them to keep its
+ * Monte Carlo error well under a standard error. Before Newton's method it only has to come near the maximum.
+ */
+const EFFORTS: Record<"alone" | "beforeNewton", { units: number; iterations: [number, number] }> = {
+  alone: { units: 256, iterations: [300, 100] },
+  beforeNewton: { units: 24, iterations: [40, 10] },
+};
 /** A fit moves the origin of a column that lies this many of its spreads from 0, where its model allows. */
 const FAR_COLUMN = 6;
-/** SAEM alone, and SAEM that only has to reach the maximum's neighbourhood. */
-const [ITERATIONS, ITERATIONS_BEFORE_NEWTON]: [number, number][] = [
-  [300, 100],
-  [80, 20],
-];
 const MOST_UNITS = 2_000_000;
 /** One replicate's share of one binding: 1 GiB. */
 const MOST_WORDS = 2 ** 28;
@@ -90,13 +91,14 @@ function planSaem(method: Saem, setting: Setting): PlannedMethod {
   const { study, origin, name, path, model } = setting;
   model.checkEstimable();
   const subjects = subjectsOf(origin.frame);
-  const { chains = Math.ceil(DEFAULT_UNITS / subjects), accelerate = method.sampler !== "rwm", inference } = method;
+  const { accelerate = method.sampler !== "rwm", inference } = method;
   // Classical SAEM cannot reopen a variance that has collapsed, so it anneals long. Accelerated SAEM can, and a
   // variance held far too wide for long leads it to poor optima.
   const { annealing = accelerate ? 0.05 : 0.5 } = method;
   const isIdle = method.iterations?.every((count) => count === 0);
   const { refine = isIdle ? "never" : accelerate || inference ? "always" : "if_needed" } = method;
-  const { iterations: phases = accelerate && refine === "always" ? ITERATIONS_BEFORE_NEWTON : ITERATIONS } = method;
+  const usual = accelerate && refine === "always" ? EFFORTS.beforeNewton : EFFORTS.alone;
+  const { chains = Math.ceil(usual.units / subjects), iterations: phases = usual.iterations } = method;
   const iterations = phases[0] + phases[1];
   checkMemory(setting, chains, [...path, "chains"]);
   const wanted = (["subjects", "fits", "predictive"] as const).find((table) => study.keep[table]);

@@ -92,7 +92,7 @@ export class SaemRunner implements Runner {
 
     const estimates = new Float32Array(await workspace.read("estimates", batch * model.size));
     const onStep = (fraction: number): void => onProgress(share + (1 - share) * fraction);
-    await this.inference.add(outcome, replicates, estimates, Object.assign(onStep, { bookmark }));
+    await this.inference.add(outcome, replicates, estimates, onStep, bookmark);
     for (const [place, fault] of faults)
       if (outcome.status[place] === statusCode("estimate not finite")) units.fail(outcome, place, fault);
     this.failWhereUnbounded(outcome, estimates);

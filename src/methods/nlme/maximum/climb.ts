@@ -104,11 +104,15 @@ export function* climb(
   }
 }
 
-function isFutile({ loglik, theta }: Point, { gain }: Step, toBeat: Point, steps: number): boolean {
-  const gap = plus(toBeat.coordinates.of(theta.terms), -1, toBeat.z);
-  const isNear = loglik < toBeat.loglik && dot(gap, times(toBeat.information, gap)) < gap.length;
-  return isNear || (steps > 2 && loglik + FUTILE * (gain + 1) < toBeat.loglik);
+/** Whether two points are within about a standard error of each other. */
+export function isNear({ theta }: Point, { coordinates, z, information }: Point): boolean {
+  const gap = plus(coordinates.of(theta.terms), -1, z);
+  return dot(gap, times(information, gap)) < 1;
 }
+
+const isFutile = (point: Point, { gain }: Step, toBeat: Point, steps: number): boolean =>
+  point.loglik < toBeat.loglik &&
+  (isNear(point, toBeat) || (steps > 2 && point.loglik + FUTILE * (gain + 1) < toBeat.loglik));
 
 /** Over a short step the scores are more precise than the likelihoods, so they decide a difference within the noise. */
 function isHigher(trial: Point, point: Point, change: number[], isLocal: boolean): boolean {

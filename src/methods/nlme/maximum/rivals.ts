@@ -30,6 +30,9 @@ const FEW_SUBJECTS = 50;
 const KINK_SPANS = [-4, -1.5, 1.5, 4];
 const UNDEFINED = 1e29;
 
+/** It is negative for a rival that is nearer to the start, and 0 for one that is not clearly farther. */
+const marginFor = (fartherBy: number): number => Math.min(fartherBy, Math.max(2 * fartherBy - 1.5, 0), LARGEST_MARGIN);
+
 interface Pooled {
   objective: number;
   intercepts: number[];
@@ -84,9 +87,7 @@ export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
   return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
     z: coordinates.of(termsFrom(surface, thetas[0].terms, pooled)),
     margin:
-      own && pooled.objective > reference - TIE
-        ? Math.min(remoteness(pooled.intercepts) - remoteness(own.terms), LARGEST_MARGIN)
-        : 0,
+      own && pooled.objective > reference - TIE ? marginFor(remoteness(pooled.intercepts) - remoteness(own.terms)) : 0,
   }));
 }
 

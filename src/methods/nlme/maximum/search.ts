@@ -1,7 +1,7 @@
 /** What becomes of one replicate's SAEM estimate: it is checked against the likelihood, and taken to its maximum. */
 
 import { plus } from "../../../maths/matrix.ts";
-import { type Ascent, climb, type Effort } from "./climb.ts";
+import { type Ascent, climb, type Effort, isNear } from "./climb.ts";
 import { type Curvature, curvatureAt } from "./curvature.ts";
 import type { Search } from "./probes.ts";
 import { acrossEdges, acrossKinks, rivalsOf } from "./rivals.ts";
@@ -76,10 +76,10 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
     const start = yield* surface.at(z, coarse, { searches: SEARCHES });
     const rival =
       start && (yield* climb(surface, start, { ...effort, toBeat: best?.end === "maximum" ? best.point : undefined }));
-    if (rival && (!best || beats(rival, best, margin))) best = rival;
+    if (rival && (!best || (yield* beats(surface, rival, best, margin, goal)))) best = rival;
   }
   if (!best || best.end === "moving") return best && failed(best);
-  const ending = yield* settle(surface, yield* highestNear(surface, best, effort), goal);
+  const ending = yield* settle(surface, yield* highestNear(surface, best, effort, goal), goal);
   return ending.isConverged && (yield* hasLostRank(surface, ending, coarse)) ? failed(ending) : ending;
 }
 
@@ -90,7 +90,7 @@ const failed = ({ point, step }: Omit<Ascent, "end">): Ending => ({
   takesStep: false,
 });
 
-function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<Ascent> {
+function* highestNear(surface: Surface, first: Ascent, effort: Effort, goal: Goal): Search<Ascent> {
   let best = first;
   const starts = [
     ...acrossKinks(surface, first.point).map((z) => ({ z, near: first.point })),
@@ -99,16 +99,29 @@ function* highestNear(surface: Surface, first: Ascent, effort: Effort): Search<A
   for (const { z, near } of starts) {
     const start = yield* surface.at(z, effort.draws, { near, searches: 1 });
     const rival = start && (yield* climb(surface, start, effort));
-    if (rival?.end === "maximum" && beats(rival, best, 0)) best = rival;
+    if (rival?.end === "maximum" && (yield* beats(surface, rival, best, 0, goal))) best = rival;
   }
-  return best === first ? best : yield* highestNear(surface, best, effort);
+  return best === first ? best : yield* highestNear(surface, best, effort, goal);
 }
 
-function beats(rival: Ascent, best: Ascent, margin: number): boolean {
-  const lead = rival.point.loglik - best.point.loglik;
-  const doubt = LEVEL + 2 * Math.hypot(rival.point.mcse, best.point.mcse);
+/** A close call between two maxima is looked at again with more draws. */
+function* beats(surface: Surface, rival: Ascent, best: Ascent, margin: number, goal: Goal): Search<boolean> {
+  const needed = Math.max(margin, 0);
+  const leadOf = ([a, b]: Point[]): number[] => [a.loglik - b.loglik, LEVEL + 2 * Math.hypot(a.mcse, b.mcse)];
+  let [lead, doubt] = leadOf([rival.point, best.point]);
+  if (
+    rival.end === "maximum" &&
+    Math.abs(lead - needed) < doubt &&
+    doubt > 3 * LEVEL &&
+    !isNear(rival.point, best.point)
+  ) {
+    const finer = [];
+    for (const { point } of [rival, best])
+      finer.push((yield* surface.at(point.z, goal.draws.fine, { near: point, searches: 1 })) ?? point);
+    [lead, doubt] = leadOf(finer);
+  }
   const winsTies = rival.end === "maximum" && (best.end !== "maximum" || margin < -LEVEL);
-  return lead > (winsTies ? -doubt : Math.max(margin, 0) + doubt);
+  return lead > (winsTies ? -doubt : needed + doubt);
 }
 
 /** Judges an estimate without moving it. */

@@ -10,9 +10,6 @@ import type { Answering, Prober } from "./prober.ts";
 import { type Answers, ENTRIES, type Questions } from "./probes.ts";
 import search, { type Order } from "./searcher.ts";
 
-/** Is told what share of the searches has ended. Searches that have a bookmark can go on in another process. */
-export type Watcher = ((share: number) => void) & { bookmark?: Bookmark };
-
 type Host = (order: Order) => Promise<Turn | undefined>;
 
 /** Fewer replicates than this are not worth a thread's messages. */
@@ -59,7 +56,8 @@ function joined(parts: Float32Array[]): Float32Array {
 export async function runSearches(
   prober: Prober,
   whole: Omit<Assignment, "first">,
-  onStep: Watcher,
+  onStep: (share: number) => void,
+  bookmark?: Bookmark,
 ): Promise<[number, Fits][]> {
   const { workspace, model } = prober.units;
   const batch = whole.status.length;
@@ -73,14 +71,14 @@ export async function runSearches(
     };
   });
   // A search depends on nothing but its answers, so it resumes by hearing them again.
-  const heard = onStep.bookmark?.resume<Float64Array[]>("search", workspace, ["records"], []);
+  const heard = bookmark?.resume<Float64Array[]>("search", workspace, ["records"], []);
   let [dispatches, open] = [0, batch];
   const answering: Answering = async (compute) => {
     const known = heard?.[dispatches++];
     if (known) return known;
     const sums = await compute();
     heard?.push(sums);
-    await onStep.bookmark?.mark();
+    await bookmark?.mark();
     onStep(1 - open / batch);
     return sums;
   };

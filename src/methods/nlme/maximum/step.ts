@@ -24,6 +24,7 @@ export interface Step {
 const [FASTEST_FALL, FASTEST_RISE, LONGEST_MOVE] = [30, 100, 1.5];
 /** A variance is as good as 0 where it bears on this much of the data, for each root of a subject. */
 const NEGLIGIBLE = 1e-3;
+const RISE_FROM_FLOOR = 1e5;
 /** The least share of an effect's variance that a partial correlation may leave, at most and at the very least. */
 const [LEAST_UNEXPLAINED, RESOLVED_UNEXPLAINED] = [1e-4, 1e-9];
 const NEARLY_SINGULAR = 0.05;
@@ -47,7 +48,9 @@ export function roomAt({ scales, sizes }: Surface, { coordinates, z, exposures }
     }
     const floor = toFloor(kind === "sd" ? index - model.sdTerms : model.effects + index - model.errorTerms);
     const power = axes[i] === "sd" ? 0.5 : 1;
-    return [z[i] * Math.max(1 / FASTEST_FALL, floor) ** power, z[i] * Math.max(FASTEST_RISE, floor) ** power];
+    // From the floor it may rise at once to where the data see it well.
+    const rise = Math.max(FASTEST_RISE, floor * RISE_FROM_FLOOR);
+    return [z[i] * Math.max(1 / FASTEST_FALL, floor) ** power, z[i] * rise ** power];
   });
   return { down: ends.map(([low], i) => low - z[i]), up: ends.map(([, high], i) => high - z[i]) };
 }

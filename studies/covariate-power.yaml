@@ -19,11 +19,9 @@ design:
     men: { columns: { female: 0 } }
     women: { columns: { female: 1 } }
 methods:
-  full: { type: saem, chains: 2, iterations: [150, 100], start: { beta_CL_female: 0 } }
+  full: { type: saem, start: { beta_CL_female: 0 } }
   reduced:
     type: saem
-    chains: 2
-    iterations: [150, 100]
     start: { beta_CL_female: 0 }
     model: { fixed: [beta_CL_female] }
 tests:

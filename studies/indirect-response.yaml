@@ -24,4 +24,4 @@ design:
   doses: { amt: 100 }
   columns: { time: [0.5, 1, 2, 4, 8, 12, 24, 36] }
 methods:
-  saem: { type: saem, chains: 2, start: { V: 25, CL: 4, kout: 0.3, IC50: 2 } }
+  saem: { type: saem, start: { V: 25, CL: 4, kout: 0.3, IC50: 2 } }

@@ -18,7 +18,7 @@ design:
   doses: { amt: 500, dur: 1 }
   columns: {}
 methods:
-  saem: { type: saem, chains: 2, start: { CL: 3, V1: 15, Q: 4, V2: 30 } }
+  saem: { type: saem, start: { CL: 3, V1: 15, Q: 4, V2: 30 } }
 sweep:
   # Both designs take 320 samples.
   zip:

@@ -21,4 +21,4 @@ design:
     low: { doses: { amt: 100, addl: 2, ii: 12 } }
     high: { doses: { amt: 250, addl: 2, ii: 12 } }
 methods:
-  saem: { type: saem, chains: 2, start: { ka: 1, V: 25, Vmax: 25, Km: 5 } }
+  saem: { type: saem, start: { ka: 1, V: 25, Vmax: 25, Km: 5 } }

@@ -25,7 +25,7 @@ export function readBytes(file: string, mebibytes: number): Buffer {
 /** What Excel and Notepad save. */
 const ENCODINGS = {
   includeEncodings: ["ascii", "utf-8", "utf-16", "cp1252"],
-  maxBytes: 2 ** 24,
+  maxBytes: 2 ** 30,
 };
 
 export function decode(bytes: Buffer, file: string): string {

@@ -4,9 +4,9 @@ import { type Bookmark, type Columns, type ColumnType, countKept, type Outcome, 
 import { locate, responseLocations } from "./centres.ts";
 import type { Dataset } from "./dataset.ts";
 import type { Theta } from "./maximum/coordinates.ts";
+import type { Goal } from "./maximum/goal.ts";
 import { Prober } from "./maximum/prober.ts";
 import { packProbe } from "./maximum/probes.ts";
-import type { Goal } from "./maximum/search.ts";
 import { runSearches } from "./maximum/searches.ts";
 import type { Model } from "./model.ts";
 import { predictionRows } from "./predictions.ts";

@@ -22,16 +22,17 @@ export interface Ascent {
   step: Step;
 }
 
-export interface Effort {
+interface Effort {
   draws: number;
   /** In standard errors. */
-  tolerance: number;
+  tolerance?: number;
   /** The observed information near the start, where it is known. */
   curvature?: Matrix;
   /** A maximum to beat. The climb is given up where it falls far behind that, or nears it. */
   toBeat?: Point;
 }
 
+const TOLERANCE = 0.1;
 const MOST_STEPS = 100;
 /** So many steps in a row that promise nothing lead along a ridge with no top. */
 const MOST_IDLE_STEPS = 6;
@@ -51,7 +52,7 @@ type Secant = [number[], number[]];
 export function* climb(
   surface: Surface,
   start: Point,
-  { draws, tolerance, curvature, toBeat }: Effort,
+  { draws, tolerance = TOLERANCE, curvature, toBeat }: Effort,
 ): Search<Ascent> {
   let [point, known, secants] = [start, curvature, [] as Secant[]];
   let [radius, idle] = [Infinity, 0];

@@ -3,7 +3,17 @@
  * derivatives and the effect of its kinks. The differences go along directions that whiten the linearised information.
  */
 
-import { Cholesky, dot, type Matrix, matrixOf, plus, sandwich, times, unit } from "../../../maths/matrix.ts";
+import {
+  Cholesky,
+  dot,
+  type Matrix,
+  matrixOf,
+  plus,
+  sandwich,
+  times,
+  transposed,
+  unit,
+} from "../../../maths/matrix.ts";
 import type { Search } from "./probes.ts";
 import { feasibleShare, movingFactor, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
@@ -56,42 +66,44 @@ export function* curvatureAt(
   for (let attempt = 1; moving.length > 0; attempt++) {
     const spans = reaches.map(([up, down]) => [Math.min(length, up), -Math.min(length, down)]);
     const points = directions.flatMap((direction, k) => spans[k].map((span) => plus(z, span, direction)));
-    const [middle, ...scores] = (yield* surface.scoresAt(point, [z, ...points], draws)).map((score) =>
-      times(directions, score),
-    );
-    const falls = spans.map(([up, down], k) =>
-      scores[2 * k + 1].map((low, j) => (low - scores[2 * k][j]) / (up - down)),
-    );
-    const bends = spans.map(([up, down], k) => {
-      const [high, low] = [scores[2 * k], scores[2 * k + 1]];
-      const even = middle.map((value, j) => (up * (low[j] - value) - down * (high[j] - value)) / (up - down) ** 2);
-      return (4 * Math.hypot(...even)) / Math.max(Math.abs(falls[k][k]), 1);
-    });
-    const whitened = matrixOf(moving.length, (k, j) => (falls[k][j] + falls[j][k]) / 2);
-    const asymmetry = Math.max(
-      ...falls.flatMap((row, k) =>
-        row.map((fall, j) => Math.abs(fall - whitened[k][j]) / Math.sqrt(Math.abs(row[k] * falls[j][j]))),
-      ),
-    );
+    const scores = (yield* surface.scoresAt(point, [z, ...points], draws)).map((score) => times(directions, score));
+    const { whitened, bend, asymmetry } = differenced(scores, spans);
     const root = new Cholesky(whitened, 1e-3);
-    const bend = Math.max(...bends);
     const [isBent, isNoisy] = [!(bend < MOST_BEND), !(asymmetry < MOST_ASYMMETRY) || root.dependent.length > 0];
     if (attempt < MOST_ATTEMPTS && isNoisy && draws < most && !(bend > 1)) draws = Math.min(4 * draws, most);
     else if (attempt < MOST_ATTEMPTS && isBent && length > shortest) length = Math.max(length / 5, shortest);
     else if (!(bend < 2 * MOST_BEND) && isSmooth) break;
     else if (root.dependent.length > 0) {
       const flattest = root.flattest(root.dependent[0]);
-      const rising = z.map(
-        (_, i) =>
-          dot(
-            flattest,
-            directions.map((direction) => direction[i]),
-          ) / Math.hypot(...flattest),
-      );
+      const rising = times(transposed(directions), flattest).map((move) => move / Math.hypot(...flattest));
       return { information, rising: Number.isFinite(dot(rising, rising)) ? rising : undefined };
     } else return { information: recoloured(information, factor, moving, whitened) };
   }
   return { information };
+}
+
+/**
+ * From the score at the centre, and then at each direction's two spans. `bend` is the largest even part of a difference
+ * over its odd part, and `asymmetry` tells the noise.
+ */
+function differenced(
+  [middle, ...scores]: Matrix,
+  spans: Matrix,
+): { whitened: Matrix; bend: number; asymmetry: number } {
+  const falls = spans.map(([up, down], k) =>
+    plus(scores[2 * k + 1], -1, scores[2 * k]).map((fall) => fall / (up - down)),
+  );
+  const bends = spans.map(([up, down], k) => {
+    const [high, low] = [scores[2 * k], scores[2 * k + 1]];
+    const even = middle.map((value, j) => (up * (low[j] - value) - down * (high[j] - value)) / (up - down) ** 2);
+    return (4 * Math.hypot(...even)) / Math.max(Math.abs(falls[k][k]), 1);
+  });
+  const whitened = matrixOf(spans.length, (k, j) => (falls[k][j] + falls[j][k]) / 2);
+  const asymmetries = matrixOf(
+    spans.length,
+    (k, j) => Math.abs(falls[k][j] - whitened[k][j]) / Math.sqrt(Math.abs(falls[k][k] * falls[j][j])),
+  );
+  return { whitened, bend: Math.max(...bends), asymmetry: Math.max(...asymmetries.flat()) };
 }
 
 /** The linearised information, changed so that its moving coordinates have the curvature that was measured. */

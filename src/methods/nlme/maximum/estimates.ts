@@ -3,7 +3,7 @@
 import { LINKS } from "../../../maths/links.ts";
 import { dot, plus, transposed } from "../../../maths/matrix.ts";
 import type { ModelTerm } from "../term-layout.ts";
-import type { Ending } from "./search.ts";
+import type { Ending } from "./goal.ts";
 import { distancesOf, movingFactor } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 

@@ -5,6 +5,7 @@ import { statusCode } from "../../family.ts";
 import { type PlainLayout, TermLayout } from "../term-layout.ts";
 import type { Theta } from "./coordinates.ts";
 import { estimatesOf } from "./estimates.ts";
+import type { Ending, Goal } from "./goal.ts";
 import {
   type Answer,
   type Answers,
@@ -14,7 +15,7 @@ import {
   type Search,
   type Sizes,
 } from "./probes.ts";
-import { type Ending, type Goal, searchFrom } from "./search.ts";
+import { searchFrom } from "./search.ts";
 import { Surface } from "./surface.ts";
 
 /** Plain data, like all that a party takes and gives, so that it can work on another thread. */

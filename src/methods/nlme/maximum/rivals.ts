@@ -1,101 +1,70 @@
-/** Other places from which to climb, in case a maximum is not the highest. */
+/** A maximum may not be the highest, so there are climbs from other places too. */
 
-import { unit, vectorOf } from "../../../maths/matrix.ts";
-import type { Ascent } from "./climb.ts";
-import type { Theta } from "./coordinates.ts";
+import { unit } from "../../../maths/matrix.ts";
+import { type Ascent, climb, isNear } from "./climb.ts";
+import { type Goal, SEARCHES } from "./goal.ts";
+import { pooledRivals } from "./pooled.ts";
 import type { Search } from "./probes.ts";
 import { movingFactor, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
-export interface Rival {
-  z: number[];
-  /** How much higher than the fit its maximum must be, to take the fit's place. */
-  margin: number;
-}
-
-const SCATTERED_STARTS = 8;
-/** Starts are scattered over this factor either way. */
-const SCATTER = 6;
-const MOST_RIVALS = 3;
-/** Pooled fits whose −2 log-likelihoods differ by less than this are as good as each other. */
-const TIE = 6;
-/** A fit has stayed near its start while no parameter has changed by more than about this share. */
-const NEAR = 0.4;
-/**
- * Some maxima mirror each other, as when absorption and elimination change places, and the data can hardly choose.
- * The start then counts as a vague prior, with this sd for a logarithm, and up to this much log-likelihood.
- */
-const [START_SD, LARGEST_MARGIN] = [1.5, 3];
+/** Maxima whose log-likelihoods differ by less than this, and their errors, are equally high. */
+const LEVEL = 0.02;
 const FEW_SUBJECTS = 50;
 const KINK_SPANS = [-4, -1.5, 1.5, 4];
-const UNDEFINED = 1e29;
 
-/** It is negative for a rival that is nearer to the start, and 0 for one that is not clearly farther. */
-const marginFor = (fartherBy: number): number => Math.min(fartherBy, Math.max(2 * fartherBy - 1.5, 0), LARGEST_MARGIN);
-
-interface Pooled {
-  objective: number;
-  intercepts: number[];
-  curvatures: number[];
-  sums: Float64Array;
+/** The best end of the climbs from `first` and from its rivals. Undefined where none of them has a likelihood. */
+export function* highestOf(surface: Surface, first: Point | undefined, goal: Goal): Search<Ascent | undefined> {
+  const draws = goal.draws.coarse;
+  let best = first && (yield* climb(surface, first, { draws }));
+  const summit = (): Point | undefined => (best?.end === "maximum" ? best.point : undefined);
+  for (const { z, margin } of yield* pooledRivals(surface, summit()?.theta)) {
+    const start = yield* surface.at(z, draws, { searches: SEARCHES });
+    const rival = start && (yield* climb(surface, start, { draws, toBeat: summit() }));
+    if (rival && (!best || (yield* beats(surface, rival, best, margin, goal)))) best = rival;
+  }
+  return !best || best.end === "moving" ? best : yield* highestNear(surface, best, goal);
 }
 
-/** The best of some pooled fits, from starts scattered about the user's. `own` is where the likelihood has a maximum already, if anywhere. */
-export function* rivalsOf(surface: Surface, own?: Theta): Search<Rival[]> {
-  const { coordinates, layouts, sizes, scales } = surface;
-  const { model } = coordinates;
-  const Q = model.parameters.length;
-  const start = coordinates.thetaAt(coordinates.of(scales.start));
-  if (!start) return [];
-  const thetas = [
-    ...vectorOf(1 + SCATTERED_STARTS, (n) => n).map((n) => scattered(surface, n)),
-    ...(own ? [own.terms] : []),
-  ].map((terms) => ({
-    ...start,
-    terms: start.terms.map((value, index) =>
-      index < Q ? terms[index] : index < model.sdTerms && own ? own.terms[index] : value,
-    ),
-  }));
-  const { at } = layouts.pool;
-  const { sums } = yield { entry: "pool", probes: thetas.map((theta) => ({ theta, draws: sizes.poolingStride })) };
-  const all = sums.map(
-    (each): Pooled => ({
-      objective: each[at.OBJECTIVE],
-      intercepts: vectorOf(Q, (q) => each[at.INTERCEPTS + q]),
-      curvatures: vectorOf(Q, (q) => each[at.CURVATURES + q] / scales.scaleOf(q, start.terms) ** 2),
-      sums: each,
-    }),
-  );
-
-  const fromStart = (intercepts: number[]): number[] =>
-    model.parameters.map(({ distribution }, q) => {
-      const size = distribution === "normal" ? Math.max(Math.abs(start.terms[q]), Math.abs(intercepts[q])) : 1;
-      return Math.abs(intercepts[q] - start.terms[q]) / size || 0;
-    });
-  const remoteness = (intercepts: number[]): number => (Math.hypot(...fromStart(intercepts)) / START_SD) ** 2 / 2;
-  const reference = own ? all[all.length - 1].objective : Infinity;
-  const best = Math.min(...all.map(({ objective }) => objective));
-  const mayTie = !own || Math.max(...fromStart(own.terms)) > NEAR;
-  const chosen: Pooled[] = [];
-  // The user's start has the first say, even where it pools worse.
-  for (const pooled of [all[0], ...all.slice(1).sort((a, b) => a.objective - b.objective)]) {
-    const isWanted =
-      pooled.objective < reference - TIE || (mayTie && (pooled.objective < best + TIE || (!own && pooled === all[0])));
-    if (isWanted && pooled.objective < UNDEFINED && chosen.every((other) => isApart(pooled, other)))
-      chosen.push(pooled);
+function* highestNear(surface: Surface, first: Ascent, goal: Goal): Search<Ascent> {
+  let best = first;
+  const starts = [
+    ...acrossKinks(surface, first.point).map((z) => ({ z, near: first.point })),
+    ...acrossEdges(surface, first).map((z) => ({ z, near: undefined })),
+  ];
+  for (const { z, near } of starts) {
+    const start = yield* surface.at(z, goal.draws.coarse, { near, searches: 1 });
+    const rival = start && (yield* climb(surface, start, { draws: goal.draws.coarse }));
+    if (rival?.end === "maximum" && (yield* beats(surface, rival, best, 0, goal))) best = rival;
   }
-  return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
-    z: coordinates.of(termsFrom(surface, thetas[0].terms, pooled)),
-    margin:
-      own && pooled.objective > reference - TIE ? marginFor(remoteness(pooled.intercepts) - remoteness(own.terms)) : 0,
-  }));
+  return best === first ? best : yield* highestNear(surface, best, goal);
+}
+
+/** A close call between two maxima is looked at again with more draws. */
+function* beats(surface: Surface, rival: Ascent, best: Ascent, margin: number, goal: Goal): Search<boolean> {
+  const needed = Math.max(margin, 0);
+  const leadOf = ([a, b]: Point[]): number[] => [a.loglik - b.loglik, LEVEL + 2 * Math.hypot(a.mcse, b.mcse)];
+  let [lead, doubt] = leadOf([rival.point, best.point]);
+  if (
+    rival.end === "maximum" &&
+    Math.abs(lead - needed) < doubt &&
+    doubt > 3 * LEVEL &&
+    !isNear(rival.point, best.point)
+  ) {
+    const finer = [];
+    for (const { point } of [rival, best])
+      finer.push((yield* surface.at(point.z, goal.draws.fine, { near: point, searches: 1 })) ?? point);
+    [lead, doubt] = leadOf(finer);
+  }
+  const winsTies = rival.end === "maximum" && (best.end !== "maximum" || margin < -LEVEL);
+  return lead > (winsTies ? -doubt : needed + doubt);
 }
 
 /**
  * A parameter with no random effect that moves a kink, such as a lag or a knot, may have a maximum between each two
  * rows. These points lie some standard errors either way along its profile.
  */
-export function acrossKinks(surface: Surface, point: Point): number[][] {
+function acrossKinks(surface: Surface, point: Point): number[][] {
   const { free, model } = point.coordinates;
   const kinked = [...free.keys()].filter(
     (i) => free[i].kind === "mean" && free[i].index >= model.effects && model.written.kinked[free[i].index],
@@ -119,7 +88,7 @@ export function acrossKinks(surface: Surface, point: Point): number[][] {
  * With few subjects, a maximum at an edge may have a higher one at another: with the correlations reversed, or with the
  * variance in other effects. These are the terms to climb from.
  */
-export function acrossEdges({ sizes, coordinates }: Surface, { point, step }: Ascent): number[][] {
+function acrossEdges({ sizes, coordinates }: Surface, { point, step }: Ascent): number[][] {
   const { model, means } = coordinates;
   if (sizes.subjects > FEW_SUBJECTS || !step.blocked.slice(means).some(Boolean)) return [];
   const { terms } = point.theta;
@@ -137,44 +106,4 @@ export function acrossEdges({ sizes, coordinates }: Surface, { point, step }: As
   return model.pairs.length > 0
     ? [swapped, changed(-0.9, (exposure) => Math.max(1, 1 / Math.sqrt(exposure)))]
     : [swapped];
-}
-
-/** The n-th start, from an additive recurrence in the roots of primes. The 0-th is the user's own. */
-function scattered({ coordinates: { model }, scales }: Surface, n: number): number[] {
-  return model.parameters.map(({ distribution }, q) => {
-    const turn = 2 * ((0.5 + Math.ceil(n / 2) * Math.sqrt(2 + q * q + 4 * q + (q % 2))) % 1) - 1;
-    const shift = model.isFree(q) ? Math.log(SCATTER) * turn * (-1) ** n : 0;
-    const [lower, upper] = scales.bounds[q];
-    const value = distribution === "normal" ? scales.start[q] * Math.exp(shift) : scales.start[q] + shift;
-    return Math.min(Math.max(value, lower), upper);
-  });
-}
-
-/** Whether two pooled fits differ in some parameter by several of its standard errors. */
-const isApart = (a: Pooled, b: Pooled): boolean =>
-  a.intercepts.some((value, q) => (value - b.intercepts[q]) ** 2 * Math.max(a.curvatures[q], b.curvatures[q]) > 25);
-
-/** Half of the pooled variance goes to the errors, and the effects share the rest, whatever their starts were. */
-function termsFrom({ coordinates: { model }, layouts }: Surface, start: number[], pooled: Pooled): number[] {
-  const { at } = layouts.pool;
-  const { sums, intercepts, curvatures } = pooled;
-  const rows = model.responses.reduce((sum, _, r) => sum + sums[at.POOLED_ROWS + r], 0);
-  return start.map((value, index) => {
-    const kind = model.isFree(index) && model.termAt(index)?.kind;
-    if (kind === "mean") return intercepts[index];
-    if (kind === "correlation") return model.hasFreeBlocks ? 0 : value;
-    if (kind === "sd") {
-      const p = index - model.sdTerms;
-      const sd = Math.sqrt(rows / (2 * model.effects * curvatures[p]));
-      return Math.min(
-        sd,
-        model.parameters[p].distribution === "normal" ? Math.max(Math.abs(intercepts[p]), 100 * value) : 0.7,
-      );
-    }
-    if (kind !== "error") return value;
-    const r = (index - model.errorTerms) >> 1;
-    const sd = Math.sqrt(sums[at.VARIANCES + r] / 2);
-    const isAdditive = index === model.errorTerms + 2 * r;
-    return isAdditive && model.responses[r].error.proportional ? sd * sums[at.KNEES + r] : sd;
-  });
 }

@@ -1,7 +1,7 @@
 // Importance samples of one subject's whitened effects v. They are the points of randomly shifted lattices, taken
 // through the logistic quantile function, whose heavy tails make every weight vanish at the edge of the unit cube.
-// Lattices then converge far faster than independent draws. Four in five lie about a normal proposal, which starts as
-// Laplace's approximation. The rest lie about the prior, which keeps weights bounded whatever the conditional law's
+// Lattices then converge far faster than independent draws. Most lie about a normal proposal, which starts as
+// Laplace's approximation. Others lie about the prior, which keeps weights bounded whatever the conditional law's
 // shape (Hesterberg 1995).
 // Uses nlme/mode.wgsl
 
@@ -12,7 +12,7 @@ const LATTICE = array(
 );
 // A wider law suits the lattice, but wastes draws in many dimensions.
 const LOGISTIC_SCALE = select(0.62, 0.75, P <= 5u);
-const PRIOR_SHARE = 0.2;
+const WIDENING = 3.0;
 const FAINT = 0.02;
 
 // Each is 2^32 times a coordinate in the unit cube.
@@ -74,19 +74,22 @@ fn mirror_of(informed: Matrix) -> Effects {
   return signs;
 }
 
-// Draw i of count + count / 4.
-fn importance_draw(proposal: Proposal, shift: Point, mirror: Effects, count: u32, i: u32) -> Draw {
+// Draw i: `count` about the proposal, a quarter as many about the prior, and where `is_wide` as many again about a
+// wider proposal, which reaches a second mode or a curved tail nearby.
+fn importance_draw(proposal: Proposal, shift: Point, mirror: Effects, count: u32, is_wide: bool, i: u32) -> Draw {
   let is_paired = inner(mirror, mirror) > inner(mirror, scaled(mirror, mirror));
   let spacing = 0xffffffffu / count + 1u;
   var v = logistic_point(shift, select(4u * spacing, spacing, i < count), select(i, i & 0xfffffffeu, is_paired));
   if (i % 2u == 1u) { v = scaled(mirror, v); }
-  var z = v;
-  if (i < count) {
+  var z = plus(Effects(), select(-WIDENING, 1.0, i < count), v);
+  if (i < count || i >= count + count / 4u) {
     v = plus(proposal.mean, 1.0, solve_upper(proposal.factor, z));
   } else {
     z = transposed_product(proposal.factor, plus(v, -1.0, proposal.mean));
   }
-  return Draw(v, z, (1.0 - PRIOR_SHARE) * logistic_density(z) + PRIOR_SHARE * proposal.volume * logistic_density(v) + 1e-30);
+  var density = logistic_density(z) + 0.25 * proposal.volume * logistic_density(v) + 1e-30;
+  if (is_wide) { density += 0.25 * exp(-f32(P) * log(WIDENING)) * logistic_density(plus(Effects(), 1.0 / WIDENING, z)); }
+  return Draw(v, z, density);
 }
 
 // Sums over draws of the importance weights of pi, and of the proposal's normal law, whose integral is known.

@@ -6,25 +6,39 @@
 // Cullis (1995). The two kinds are kept as separate blocks.
 // Uses nlme/probe.wgsl
 
-// For each probe, the combinations of the coefficients to measure. The host makes them nearly orthonormal, so that
-// float32 squares no badly conditioned matrix.
+// For each probe, the combinations of the terms of each block to measure. The host makes them nearly orthonormal, so
+// that float32 squares no badly conditioned matrix.
 @group(0) @binding(17) var<storage, read> bases: array<f32>;
 
 const FLOAT32_ROUNDING = 6e-8;
 
-// The change in each parameter, in its scale, along each term's direction.
-alias Directions = array<Parameters, ERROR_TERMS>;
+// Along each combination: the change in each parameter, in its scale, and that in each of the errors' variances.
+struct Directions {
+  parameters: array<Parameters, TERMS>,
+  errors: array<Terms, 2u * RESPONSES>,
+}
 
 fn directions_of(pi: Conditional, basis: u32) -> Directions {
-  var directions = Directions();
-  for (var t = 0u; t < COEFFICIENTS; t++) {
-    for (var j = 0u; j <= t; j++) { directions[t][OWNER[j]] += bases[basis + triangle(t, j)] * pi.regressors[j]; }
-  }
   let pull = plus(Effects(), sqrt(0.5), load_effects(pi.unit.record, PULL_AT));
-  for (var p = 0u; p < P; p++) { directions[SD_TERMS + p][p] = pull[p]; }
-  for (var c = 0u; c < PAIRS; c++) {
-    directions[PAIR_TERMS + c][FIRST_OF_PAIR[c]] = pull[SECOND_OF_PAIR[c]];
-    directions[PAIR_TERMS + c][SECOND_OF_PAIR[c]] = pull[FIRST_OF_PAIR[c]];
+  var directions = Directions();
+  for (var t = 0u; t < TERMS; t++) {
+    var change = Parameters();
+    let row = basis + triangle(t, 0u);
+    for (var j = 0u; j < COEFFICIENTS; j++) {
+      if (j <= t && t < SD_TERMS) { change[OWNER[j]] += bases[row + j] * pi.regressors[j]; }
+    }
+    for (var p = 0u; p < P; p++) {
+      if (SD_TERMS + p <= t) { change[p] += bases[row + SD_TERMS + p] * pull[p]; }
+    }
+    for (var c = 0u; c < PAIRS; c++) {
+      if (PAIR_TERMS + c > t) { continue; }
+      change[FIRST_OF_PAIR[c]] += bases[row + PAIR_TERMS + c] * pull[SECOND_OF_PAIR[c]];
+      change[SECOND_OF_PAIR[c]] += bases[row + PAIR_TERMS + c] * pull[FIRST_OF_PAIR[c]];
+    }
+    directions.parameters[t] = change;
+    for (var k = 0u; k < 2u * RESPONSES; k++) {
+      if (ERROR_TERMS + k <= t) { directions.errors[k][t] = bases[row + ERROR_TERMS + k]; }
+    }
   }
   return directions;
 }
@@ -51,7 +65,7 @@ fn add_row(pi: Conditional, directions: Directions, slopes: Parameters, errors: 
   let effects = along_effects(pi, slopes);
   for (var p = 0u; p < P; p++) { (*problem).normal[p] = plus((*problem).normal[p], effects[p], effects); }
   var w = errors;
-  for (var t = 0u; t < ERROR_TERMS; t++) { w[t] = parameter_inner(slopes, directions[t]); }
+  for (var t = 0u; t < TERMS; t++) { w[t] += parameter_inner(slopes, directions.parameters[t]); }
   for (var t = 0u; t < TERMS; t++) {
     (*problem).couplings[t] = plus((*problem).couplings[t], w[t], effects);
     w[t] -= inner(effects, (*problem).offsets[t]);
@@ -86,7 +100,8 @@ fn add_subject(pi: Conditional, basis: u32, sums: ptr<function, Information>) {
       for (var q = 0u; q < Q; q++) { slopes[q] *= sqrt(line.gentle_weight); }
       var errors = Terms();
       for (var k = 0u; k < 2u * RESPONSES; k++) {
-        errors[ERROR_TERMS + k] = select(0.0, sqrt(0.5) * line.shares[k % 2u] * line.residual, is_response(row, k / 2u));
+        let part = select(0.0, sqrt(0.5) * line.shares[k % 2u] * line.residual, is_response(row, k / 2u));
+        for (var t = ERROR_TERMS; t < TERMS; t++) { errors[t] += part * directions.errors[k][t]; }
       }
       add_products(sums, weight, add_row(pi, directions, slopes, errors, &problem));
       let rounding = rounding_of(pi, course.x, row, line);
@@ -117,7 +132,7 @@ fn inform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
   let span = tiles_of(group.x);
   var sums = Information();
   for (var tile = span.x; tile < span.y; tile++) {
-    add_subject(conditional_for(probe, tile, lane), group.y * triangle(COEFFICIENTS, 0u), &sums);
+    add_subject(conditional_for(probe, tile, lane), group.y * triangle(TERMS, 0u), &sums);
   }
   for (var i = 0u; i < INFORMATION_WORDS; i++) { answer(group, lane, INFORMATION_WORDS, i, sums[i]); }
 }

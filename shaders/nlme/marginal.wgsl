@@ -9,6 +9,8 @@ alias Sums = array<f32, MARGINAL_WORDS>;
 
 // Draws from the prior are tried at most this often for a point that has a likelihood.
 const MOST_SEARCHES = 64u;
+// No step moves an effect at which f jumps, so its mode is the best of so many starts.
+const JUMP_SEARCHES = 48u;
 
 // -2 log of the mass about a mode. A narrow peak can be the highest, and yet hold little.
 fn lightness(laplace: Laplace) -> f32 {
@@ -20,8 +22,10 @@ fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
   var stream = open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 0u);
   var best = no_laplace(Effects());
   var start = load_effects(pi.unit.record, MODE_AT);
+  var wanted = probe.searches;
+  for (var p = 0u; p < P; p++) { wanted = select(JUMP_SEARCHES, wanted, SMOOTH[p]); }
   var searches = 0u;
-  while (searches <= probe.searches || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
+  while (searches <= wanted || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
     let found = approximate(pi, start, 30u, 1e-4);
     // The margin keeps rounding from choosing between two copies of one mode.
     if (lightness(found) < lightness(best) - 0.05) { best = found; }
@@ -91,8 +95,8 @@ fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
     let count = select(probe.draws / 2u, probe.pilot, is_pilot);
     let shift = random_shift(open_stream(key, INFERENCE, replicates[probe.place], pi.unit.subject, 4u * probe.round + stage + 1u));
     var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
-    for (var i = 0u; i < count + count / 4u; i++) {
-      let draw = importance_draw(proposal, shift, mirror, count, i);
+    for (var i = 0u; i < count + count / select(4u, 2u, probe.pilot > 0u); i++) {
+      let draw = importance_draw(proposal, shift, mirror, count, probe.pilot > 0u, i);
       let derivatives = derivatives_at(pi, draw.v);
       let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
       let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;

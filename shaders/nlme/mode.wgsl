@@ -37,7 +37,9 @@ fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32
     let objective = guarded(derivatives.misfit + prior_distance(pi.prior, trial));
     if (objective < best.objective) {
       best = laplace_at(pi, trial, derivatives, objective);
-      let slope = slope_of(pi, trial, derivatives);
+      var slope = slope_of(pi, trial, derivatives);
+      // Only the prior pulls on an effect at which f jumps, and a step across the jump would undo the others' gain.
+      for (var p = 0u; p < P; p++) { slope[p] *= f32(SMOOTH[p] || !WHITENED); }
       direction = solve(best.factor, slope);
       gain = inner(slope, direction);
       stride = min(2.0 * stride, 1.0);
@@ -46,6 +48,8 @@ fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32
     }
     if (stride * gain < tolerance) { break; }
   }
+  // The information shows aliased terms only at the very mode, so the last step is taken, though too short to check.
+  if (WHITENED && gain < tolerance) { best.mode = plus(best.mode, 1.0, direction); }
   return best;
 }
 

@@ -35,6 +35,14 @@ export class Graph {
     return this.intern(`${value}`, { operation: "number", value, args: [] });
   }
 
+  /** The sum of the nodes, each times its weight. */
+  combination(weights: number[], nodes: Node[]): Node {
+    return nodes.reduce(
+      (sum, node, i) => this.apply("+", sum, this.apply("*", this.number(weights[i]), node)),
+      this.number(0),
+    );
+  }
+
   input(code: string): Node {
     return this.intern(code, { operation: "input", code, args: [] });
   }

@@ -233,3 +233,29 @@ test("rows that make the likelihood unbounded fail the fit, with the reason", as
     note: expect.stringMatching(/Leave out rows/),
   });
 });
+
+test("four correlated effects in few subjects keep their likelihood at a singular covariance", async () => {
+  const pairs = ["a~b", "a~c", "a~d", "b~c", "b~d", "c~d"];
+  const { replicates } = await run(cpu.engine, {
+    replicates: 40,
+    model: {
+      type: "nlme",
+      predict: "a + b * t + c * t^2 + d * x",
+      parameters: {
+        a: { value: 10, sd: 2 },
+        b: { value: 1, sd: 0.2 },
+        c: { value: 0.1, sd: 0.02 },
+        d: { value: 1, sd: 0.1 },
+      },
+      correlations: Object.fromEntries(pairs.map((pair) => [pair, 0.2])),
+      error: { additive: 1 },
+    },
+    design: { subjects: 15, columns: { t: sequence(8), x: [0, 1, 1, 0, 1, 0, 0, 1] } },
+    methods: { fit: { type: "saem" } },
+  });
+  for (const fit of replicates) {
+    expect(fit).toMatchObject({ status: "ok", se_sigma_additive: expect.any(Number) });
+    // Laplace's approximation is exact for a linear model.
+    expect(fit.loglik).toBeCloseTo(fit.loglik_laplace, 1);
+  }
+});

@@ -103,6 +103,28 @@ onEachEngine((on, engine) => {
       expect(after.loglik).toBeCloseTo(before.loglik, 1);
     });
   });
+
+  test.each(["b * log(t / T)", "b * (t - T) + c * sin(t)", "b * (t - T) + c * (t > 2012)"])(
+    "a + %s has one maximum for every origin T, with or without a covariate of both effects",
+    async (rest) => {
+      const rows = simulate([2008, 2009, 2010, 2011, 2012, 2013, 2014], (normal) => {
+        const [a, b] = [10 + 2 * normal(), 1 + 0.4 * normal()];
+        return (t) => a + b * (t - 2011) + 0.3 * normal();
+      });
+      for (const covariates of [{}, { covariates: { w: 0 } }]) {
+        const effect = { value: 0, sd: 1, ...covariates };
+        const modelAt = (origin) => ({
+          predict: `a + ${rest.replace("T", origin)}`,
+          parameters: { a: effect, b: effect, ...(rest.includes("c *") && { c: { value: 0 } }) },
+          correlations: { "a~b": 0 },
+          error: { additive: 1 },
+        });
+        const [near, far] = [await fitOf(on.engine, rows, modelAt(2011)), await fitOf(on.engine, rows, modelAt(1))];
+        expectSame(far, near, { b: near.b, sd_b: near.sd_b }, { b: 1, sd_b: 1 });
+        expect(far.loglik).toBeCloseTo(near.loglik, 1);
+      }
+    },
+  );
 });
 
 describe("from values five times off, and sds and errors a hundred times off", () => {

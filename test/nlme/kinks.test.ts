@@ -1,8 +1,8 @@
-/** Parameters with no random effect that move a kink or a jump of the prediction. */
+/** Parameters that move a kink or a jump of the prediction. */
 
 import { expect, test } from "vitest";
 import { useEngine } from "../support/engines.ts";
-import { generator, mean, sequence, sum } from "../support/statistics.ts";
+import { dot, generator, mean, pnorm, sequence, sum } from "../support/statistics.ts";
 import { column, run, studyOf, where, writeRows } from "../support/studies.ts";
 
 const cpu = useEngine("cpu");
@@ -82,5 +82,40 @@ test.each(["additive", "proportional"])("under %s error, a lag is found from far
     expect(fit.status, fit.method).toBe("ok");
     expect(Math.abs(fit.lag_time - 0.7)).toBeLessThan(4 * fit.se_lag_time);
     expect(Math.abs(fit.lag_time - replicates[0].lag_time)).toBeLessThan(0.1 * fit.se_lag_time);
+  }
+});
+
+test("a random change point has the likelihood that a sum over its intervals gives", async () => {
+  const times = sequence(21);
+  const { replicates, fits } = await run(cpu.engine, {
+    replicates: 6,
+    model: {
+      type: "nlme",
+      predict: "a + ifelse(t > tau, d, 0)",
+      parameters: { a: { value: 10, sd: 2 }, d: { value: 5, sd: 1 }, tau: { value: 10, sd: 2 } },
+      error: { additive: 1 },
+    },
+    design: { subjects: 30, columns: { t: times } },
+    methods: { fit: { type: "saem" } },
+    keep: { fits: 6 },
+  });
+  for (const { status, replicate, a, d, tau, sd_a, sd_d, sd_tau, sigma_additive: sigma, loglik } of replicates) {
+    expect(status).toBe("ok");
+    // Given the first time k after the change, the model is linear in its two other effects.
+    const density = (y, k) => {
+      const [ones, step] = [times.map(() => sd_a / sigma), times.map((t) => ((t >= k) * sd_d) / sigma)];
+      const residuals = y.map((value, t) => (value - a - d * (t >= k)) / sigma);
+      const [p, q, r] = [1 + dot(ones, ones), dot(ones, step), 1 + dot(step, step)];
+      const [u, v, determinant] = [dot(ones, residuals), dot(step, residuals), p * r - q * q];
+      const distance = dot(residuals, residuals) - (r * u * u - 2 * q * u * v + p * v * v) / determinant;
+      return Math.exp(-distance / 2) / Math.sqrt(determinant * (2 * Math.PI * sigma ** 2) ** times.length);
+    };
+    const below = (k) => (k < 0 ? 0 : k > 20 ? 1 : pnorm((k - tau) / sd_tau));
+    const rows = where(fits, { replicate });
+    const exact = [...new Set(column(rows, "subject"))].map((subject) => {
+      const y = column(where(rows, { subject }), "y");
+      return Math.log(sum(sequence(22, (k) => (below(k) - below(k - 1)) * density(y, k))));
+    });
+    expect(Math.abs(loglik - sum(exact))).toBeLessThan(4 * 0.04);
   }
 });

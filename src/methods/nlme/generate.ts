@@ -12,14 +12,7 @@ export function modelCode(model: Model, frame: Frame): string {
   const errors = model.responses.map(({ error }) => error);
   const { graph, inputs, dynamics } = structure;
   const { outward } = model.recentring;
-  const uncentred = inputs.map((input, q) =>
-    outward
-      ? inputs.reduce(
-          (sum, each, r) => graph.apply("+", sum, graph.apply("*", graph.number(outward[q][r]), each)),
-          graph.number(0),
-        )
-      : input,
-  );
+  const uncentred = inputs.map((input, q) => (outward ? graph.combination(outward[q], inputs) : input));
   // The host adds the origin of a normal parameter, in float64.
   const naturals = parameters.map(({ distribution, transform }, q) =>
     transform.inverseNode(

@@ -25,6 +25,8 @@ export interface InferencePlan extends Pick<Goal, "refine" | "inference"> {
 const SUBJECT_COLUMNS = ["mode", "mean", "shrinkage"];
 /** The log-likelihood's Monte Carlo error for up to a thousand subjects. It is itself an estimate, hence the margin. */
 const MCSE = 0.04;
+/** Few subjects give only a rough estimate of it, so they share at least so many draws. */
+const LEAST_DRAWS = 4096;
 
 /** The names of the random effects with their indices, in the order written. */
 export function effectsOf({ terms, effects }: Model): { name: string; index: number }[] {
@@ -56,7 +58,7 @@ export function drawsFor(
   subjects: number,
 ): Goal["draws"] {
   const coarse = powerOfTwo(Math.max(16, 5 * model.effects, Math.min(512 / subjects, 64)));
-  const fine = powerOfTwo(Math.max(inference ? draws : 0, 4 * coarse));
+  const fine = powerOfTwo(Math.max(inference ? Math.max(draws, LEAST_DRAWS / subjects) : 0, 4 * coarse));
   return { coarse, fine, most: Math.max(fine, Math.min(2 ** 15, powerOfTwo(2 ** 25 / subjects))) };
 }
 

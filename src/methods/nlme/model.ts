@@ -1,6 +1,6 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
 import { LINKS } from "../../maths/links.ts";
-import { Cholesky } from "../../maths/matrix.ts";
+import { Cholesky, type Matrix } from "../../maths/matrix.ts";
 import { locate } from "./centres.ts";
 import { type Coefficient, coefficientsOf } from "./covariates.ts";
 import { byCodePoint, type Column, type Frame } from "./frame.ts";
@@ -65,8 +65,8 @@ export class Model extends TermLayout {
         "A method needs the responses of the study's model, in the same order.",
         "key",
       );
-    const structureWith = (offsetOf: (column: Column) => number): Structure =>
-      new Structure(settings, this.responses, this.parameters, frame, pathOf, offsetOf);
+    const structureWith = (offsetOf: (column: Column) => number, shear?: Matrix): Structure =>
+      new Structure(settings, this.responses, this.parameters, frame, pathOf, offsetOf, shear);
     this.written = structureWith(() => 0);
 
     const order = written.map((parameter) => this.parameters.indexOf(parameter));
@@ -85,9 +85,11 @@ export class Model extends TermLayout {
     for (const [i, name] of (settings.fixed ?? []).entries()) this.term(name, [...pathOf("fixed"), i]).fixed = true;
     this.checkValues(pathOf("correlations"));
 
-    this.recentring = recentringOf(this.written, frame, originsFor(this), (q, r) => this.mayTake(q, r));
+    this.recentring = recentringOf(this.written, frame, originsFor(this), this.effects, (q, r) => this.mayTake(q, r));
     const offsetOf = (column: Column): number => locate(column).stored - (this.recentring.columns.get(column) ?? 0);
-    this.structure = [...frame.columns.values()].some(offsetOf) ? structureWith(offsetOf) : this.written;
+    const { shear } = this.recentring;
+    this.structure =
+      shear || [...frame.columns.values()].some(offsetOf) ? structureWith(offsetOf, shear) : this.written;
     const [column, centre] = this.structure.unheldColumn() ?? [];
     if (column) {
       const remedy = `Subtract ${centre} from it, in the data or as in (${column} - ${centre}).`;

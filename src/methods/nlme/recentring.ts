@@ -11,6 +11,7 @@ import { type Node, reachable } from "../../formula/graph.ts";
 import { Cholesky, dot, identity, type Matrix, matrixOf, plus, times, transposed } from "../../maths/matrix.ts";
 import { columnCode, locate } from "./centres.ts";
 import type { Column, Frame } from "./frame.ts";
+import { shearOf } from "./shearing.ts";
 import { Specimens } from "./specimens.ts";
 import type { Structure } from "./structure.ts";
 
@@ -21,6 +22,8 @@ export interface Recentring {
   /** The affine maps from (x′, 1) to the user's (x, 1), and back. Unset where they are the identity. */
   outward?: Matrix;
   inward?: Matrix;
+  /** The part of `outward` that the kernels' formulas apply themselves. */
+  shear?: Matrix;
 }
 
 /** Which origins to try. */
@@ -46,6 +49,7 @@ export function recentringOf(
   plain: Structure,
   frame: Frame,
   origins: Origins,
+  effects: number,
   mayTake: (q: number, r: number) => boolean,
 ): Recentring {
   const recentring: Recentring = { columns: new Map(), responses: origins.responses.map(() => 0) };
@@ -65,7 +69,13 @@ export function recentringOf(
     recentring.outward = product(recentring.outward ?? identity(field.length), outward);
     recentring.inward = product(inward, recentring.inward ?? identity(field.length));
   }
-  return recentring;
+  const mayShear = (q: number, r: number): boolean => recentring.columns.size === 0 && r < effects && mayTake(q, r);
+  const shear = shearOf(plain, frame, origins.farColumn, mayShear);
+  if (!shear) return recentring;
+  const same = identity(shear.length);
+  const back = same.map((row, q) => plus(row, 1, plus(row, -1, shear[q])));
+  const { outward = same, inward = same } = recentring;
+  return { ...recentring, shear, outward: product(outward, shear), inward: product(back, inward) };
 }
 
 /** A column from which the formula subtracts a number, or another column, has the origin that the user chose. */

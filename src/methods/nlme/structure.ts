@@ -7,6 +7,7 @@ import { derivative, domain } from "../../formula/calculus.ts";
 import { Graph, isNumber, type Node, reachable } from "../../formula/graph.ts";
 import { canonical, type Formula, fail, type Place, parseFormula } from "../../formula/parse.ts";
 import { LINKS } from "../../maths/links.ts";
+import type { Matrix } from "../../maths/matrix.ts";
 import { columnCode, locate } from "./centres.ts";
 import { Dynamics } from "./dynamics.ts";
 import { byCodePoint, type Column, type Frame } from "./frame.ts";
@@ -55,7 +56,7 @@ export class Structure implements Names {
   private readonly built = new Map<string, Node | "under way">();
   private deciding?: Set<Node>;
 
-  /** `offsetOf` gives what a formula must add to a column as the kernels hold it. */
+  /** `offsetOf` gives what a formula must add to a column as the kernels hold it, and `shear` mixes the parameters. */
   constructor(
     settings: ModelSettings,
     responses: Response[],
@@ -63,11 +64,14 @@ export class Structure implements Names {
     private readonly frame: Frame,
     pathOf: PathOf,
     private readonly offsetOf: (column: Column) => number,
+    shear?: Matrix,
   ) {
     const { graph } = this;
     const inputs = parameters.map((_, q) => graph.input(`x[${q}]`));
     this.inputs = inputs;
-    this.naturals = parameters.map(({ transform }, q) => transform.inverseNode(graph, inputs[q]));
+    this.naturals = parameters.map(({ transform }, q) =>
+      transform.inverseNode(graph, shear ? graph.combination(shear[q], inputs) : inputs[q]),
+    );
     const written = Object.entries(settings.define ?? {}).sort(([a], [b]) => byCodePoint(a, b));
     if (written.length > MOST_DEFINITIONS)
       throw new SettingError(pathOf("define"), `A model may have ${MOST_DEFINITIONS} definitions.`);

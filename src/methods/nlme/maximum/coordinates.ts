@@ -9,6 +9,9 @@ export interface Theta {
 
 export type Axis = "coefficient" | "variance" | "covariance" | "sd" | "correlation";
 
+/** Differences shrink near a singular covariance matrix, but no further than float64 resolves them. */
+const LEAST_STEP_SHARE = 1e-7;
+
 /**
  * The free terms as a vector z, with the coefficients first. The likelihood is nearly quadratic in variances and
  * covariances, so those are the usual coordinates. The polar ones, sds and partial correlations, serve where the
@@ -82,7 +85,7 @@ export class Coordinates {
   /** The derivatives of `values` along each coordinate that is not a coefficient. */
   slopes(z: number[], here: Theta, values: (theta: Theta) => number[]): Matrix {
     const before = values(here);
-    const unexplained = Math.min(...here.factor.map((row, p) => row[p] ** 2));
+    const unexplained = Math.max(Math.min(...here.factor.map((row, p) => row[p] ** 2)), LEAST_STEP_SHARE);
     return z.slice(this.means).map((value, k) => {
       const i = this.means + k;
       const unit =

@@ -83,6 +83,8 @@ function unseenBy({ point: { information, aliased } }: Ending): (slopes: number[
 }
 
 function whyNotConverged({ point, step }: Ending): string {
+  if (point.isUnresolved)
+    return "some correlated effects change the prediction too much alike for float32. Measure their predictor from an origin within the data, as in (year - 2010)";
   const { free, means } = point.coordinates;
   const distances = distancesOf(point, step).map((distance, i) =>
     point.aliased[i] && i < means ? Infinity : distance,

@@ -59,7 +59,7 @@ export class Prober {
   async answer(entry: Entry, questions: Questions, batch: number, answering: Answering): Promise<Float64Array> {
     const { at, words: stride } = this.layouts.probe;
     const { words } = this.layouts[entry];
-    const [probes, basisWords] = [questions[entry], triangle(this.units.model.sdTerms)];
+    const [probes, basisWords] = [questions[entry], triangle(this.units.model.size)];
     const count = probes.length / stride;
     const segments = entry === "pool" ? 1 : this.units.segments;
     const most = Math.min(MOST_PROBES, Math.ceil(MOST_WORDS / (segments * words)));

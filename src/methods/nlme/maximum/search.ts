@@ -43,7 +43,9 @@ export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): 
   const best = yield* highestOf(surface, first, goal);
   if (!best || best.end === "moving") return best && failed(best);
   const ending = yield* settle(surface, best, goal);
-  return ending.isConverged && (yield* hasLostRank(surface, ending, goal.draws.coarse)) ? failed(ending) : ending;
+  const isFalse =
+    ending.isConverged && (ending.point.isUnresolved || (yield* hasLostRank(surface, ending, goal.draws.coarse)));
+  return isFalse ? failed(ending) : ending;
 }
 
 /** Judges an estimate without moving it. */

@@ -5,7 +5,7 @@ import { type Ascent, climb } from "./climb.ts";
 import { type Curvature, curvatureAt } from "./curvature.ts";
 import { type Ending, failed, type Goal, moreDraws, SEARCHES } from "./goal.ts";
 import type { Search } from "./probes.ts";
-import { distancesOf, roomAt } from "./step.ts";
+import { distanceOf, distancesOf, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
 /** In standard errors. The draws are enough once more of them move the maximum by the first, or at their most the second. */
@@ -27,7 +27,8 @@ export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<En
       curvature: higher ? undefined : curvature?.information,
     });
     const { end, point, step } = ascent;
-    if (end === "moving") break;
+    // Too few draws can miss part of a subject's law, and the climb then wanders near the top.
+    if (end === "moving" && (draws === goal.draws.most || distanceOf(point, step) > 1)) break;
 
     const from = point.coordinates.of(start.theta.terms);
     const moved = Math.max(

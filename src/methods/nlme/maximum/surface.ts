@@ -2,7 +2,7 @@
 
 import { Cholesky, dot, type Matrix, matrixOf, sandwich, unit, vectorOf, zeros } from "../../../maths/matrix.ts";
 import { Scales } from "../scales.ts";
-import type { TermLayout } from "../term-layout.ts";
+import type { ModelTerm, TermLayout } from "../term-layout.ts";
 import { Coordinates, type Theta } from "./coordinates.ts";
 import { addPolarBend, steadyFalls } from "./corrections.ts";
 import { type Layouts, layoutsOf, type Probe, type Search, type Sizes, triangle } from "./probes.ts";
@@ -12,9 +12,12 @@ interface Measured {
   theta: Theta;
   sums: Float64Array;
   informationSums: Float64Array;
-  whitening: Cholesky;
-  resolution: number;
+  whitening: Whitening;
+  isWhitened: boolean;
 }
+
+/** Factors of the information on the free coefficients and on the spreads, or of guesses at it. */
+type Whitening = Record<"means" | "spreads", Cholesky>;
 
 export interface Point {
   coordinates: Coordinates;
@@ -26,8 +29,12 @@ export interface Point {
   score: number[];
   /** That of the linearised model. */
   information: Matrix;
+  /** The same for the kernels' variances and covariances, each relative to its sds. */
+  ofSpreads: Matrix;
   /** The coordinates that the data cannot tell from earlier ones. */
   aliased: boolean[];
+  /** Whether correlated effects are aliased only because float32 cannot tell nearly collinear ones apart. */
+  isUnresolved: boolean;
   /** As in the kernel's sums. */
   exposures: Float64Array;
   squaredModes: Float64Array;
@@ -44,17 +51,21 @@ export interface Asking extends Pick<Probe, "searches" | "describes"> {
 /** Below this, a subject has the misfit that kernels use for no value. */
 const UNDEFINED_LOGLIK = -1e29;
 /** The least share of a term's information, apart from the others', that float32 resolves plain and whitened. */
-const [PLAIN_RESOLUTION, WHITENED_RESOLUTION] = [1e-5, 1e-9];
+const PLAIN_RESOLUTION = 1e-5;
+const WHITENED_RESOLUTION = { means: 1e-9, spreads: 1e-11 };
 
 /** From this many draws on, pilots adapt each subject's proposal. */
 const ADAPTING_DRAWS = 256;
 const LARGEST_PILOT = 512;
+/** No number of draws makes up for a mode that was missed, so the search for modes grows with them. */
+const DRAWS_PER_START = 128;
 
 export class Surface {
   readonly coordinates: Coordinates;
   readonly scales: Scales;
   readonly layouts: Layouts;
   private readonly polar: Coordinates;
+  private readonly isFreeSpread: boolean[];
 
   constructor(
     model: TermLayout,
@@ -63,6 +74,7 @@ export class Surface {
     const scales = new Scales(model);
     this.scales = scales;
     this.layouts = layoutsOf(model);
+    this.isFreeSpread = Array.from({ length: model.size - model.sdTerms }, (_, k) => model.isFree(model.sdTerms + k));
     [this.coordinates, this.polar] = [false, true].map((isPolar) => new Coordinates(model, scales.start, isPolar));
   }
 
@@ -77,8 +89,7 @@ export class Surface {
     const answer = yield { entry: "integrate", probes, basis: this.basisOf(theta, whitening) };
     const [sums, informationSums] = [this.meanOf(answer.sums), answer.information as Float64Array];
     if (!this.isDefined(sums) || !Number.isFinite(dot(informationSums, informationSums))) return undefined;
-    const resolution = near ? WHITENED_RESOLUTION : PLAIN_RESOLUTION;
-    const point = this.pointOf(coordinates, z, { theta, sums, informationSums, whitening, resolution });
+    const point = this.pointOf(coordinates, z, { theta, sums, informationSums, whitening, isWhitened: Boolean(near) });
     return near || !point.aliased.includes(true) ? point : yield* this.at(z, draws, { near: point, describes });
   }
 
@@ -109,7 +120,7 @@ export class Surface {
     const slopes = this.spreadSlopes(coordinates, z, theta);
     const score = this.scoreFrom(sums, theta, slopes);
     const exposures = sums.subarray(at.EXPOSURES);
-    const { information, aliased } = this.informationFrom(measured, slopes);
+    const { information, ofSpreads, aliased, isUnresolved } = this.informationFrom(measured, slopes);
     steadyFalls({ coordinates, z, score, information, aliased, exposures }, this.sizes.subjects);
     if (coordinates.isPolar) {
       const flat = this.spreadSlopes(this.coordinates, this.coordinates.of(theta.terms), theta);
@@ -124,7 +135,9 @@ export class Surface {
       laplace: sums[at.LAPLACE],
       score,
       information,
+      ofSpreads,
       aliased,
+      isUnresolved,
       exposures,
       squaredModes: sums.subarray(at.SQUARED_MODES),
       rounding: Math.sqrt(informationSums[inform.at.ROUNDING] / this.sizes.rows),
@@ -152,7 +165,14 @@ export class Surface {
   private probesOf(theta: Theta, draws: number, searches: number): Probe[] {
     const each = Math.min(draws, this.sizes.drawsAtOnce);
     const pilot = draws < ADAPTING_DRAWS ? 0 : Math.min(draws / 8, each / 2, LARGEST_PILOT);
-    return vectorOf(draws / each, (round) => round).map((round) => ({ theta, draws: each, round, pilot, searches }));
+    const starts = searches && searches + Math.floor(each / DRAWS_PER_START);
+    return vectorOf(draws / each, (round) => round).map((round) => ({
+      theta,
+      draws: each,
+      round,
+      pilot,
+      searches: starts,
+    }));
   }
 
   /**
@@ -196,55 +216,89 @@ export class Surface {
     );
   }
 
-  /** A factor of the coefficients' information, or of a guess at it. */
-  private whiteningAt({ terms }: Theta, near?: Point): Cholesky {
-    const { free, means } = this.coordinates;
-    return new Cholesky(
-      matrixOf(means, (i, j) => {
-        const known = near?.information[i][j] ?? 0;
-        if (i !== j) return known;
-        return known > 0 ? known * (1 + PLAIN_RESOLUTION) : this.scales.scaleOf(free[i].index, terms) ** -2;
-      }),
-    );
+  private whiteningAt({ terms }: Theta, near?: Point): Whitening {
+    const { model, free, means } = this.coordinates;
+    const factorOf = (size: number, known: (i: number, j: number) => number, guess: (i: number) => number): Cholesky =>
+      new Cholesky(
+        matrixOf(size, (i, j) => (i !== j ? known(i, j) : known(i, i) * (1 + PLAIN_RESOLUTION) || guess(i))),
+      );
+    const growth = (index: number): number => terms[index] / (near?.theta.terms[index] ?? 0) || 1;
+    const growths = vectorOf(model.size - model.sdTerms, (k) => {
+      const pair = model.pairs[model.sdTerms + k - model.pairTerms];
+      return pair
+        ? growth(model.sdTerms + pair.first) * growth(model.sdTerms + pair.second)
+        : growth(model.sdTerms + k) ** 2;
+    });
+    return {
+      means: factorOf(
+        means,
+        (i, j) => near?.information[i][j] ?? 0,
+        (i) => this.scales.scaleOf(free[i].index, terms) ** -2,
+      ),
+      spreads: factorOf(
+        growths.length,
+        (i, j) =>
+          near && this.isFreeSpread[i] && this.isFreeSpread[j] ? near.ofSpreads[i][j] * growths[i] * growths[j] : 0,
+        () => 1,
+      ),
+    };
   }
 
   /** The `bases` of shaders/nlme/information.wgsl. */
-  private basisOf({ terms }: Theta, whitening: Cholesky): number[] {
+  private basisOf({ terms }: Theta, whitening: Whitening): number[] {
     const { model, free, means } = this.coordinates;
-    const basis = zeros(triangle(model.sdTerms));
+    const { size, sdTerms } = model;
+    const basis = zeros(triangle(size));
     for (let i = 0; i < means; i++) {
-      const direction = whitening.coloured(unit(means, i));
+      const direction = whitening.means.coloured(unit(means, i));
       for (let j = 0; j <= i; j++)
         basis[triangle(free[i].index, free[j].index)] = direction[j] / this.scales.scaleOf(free[j].index, terms);
+    }
+    for (let i = 0; i < size - sdTerms; i++) {
+      const direction = whitening.spreads.coloured(unit(size - sdTerms, i));
+      for (let j = 0; j <= i; j++) basis[triangle(sdTerms + i, sdTerms + j)] = direction[j];
     }
     return basis;
   }
 
   private informationFrom(
-    { informationSums: sums, whitening, resolution }: Measured,
+    { informationSums: sums, whitening, isWhitened }: Measured,
     slopes: Matrix,
-  ): Pick<Point, "information" | "aliased"> {
+  ): Pick<Point, "information" | "ofSpreads" | "aliased" | "isUnresolved"> {
     const { model, free, means } = this.coordinates;
     const { at } = this.layouts.inform;
     const entry = (first: number, i: number, j: number): number =>
       sums[first + triangle(Math.max(i, j), Math.min(i, j))];
     const ofMeans = sandwich(
-      whitening.lower,
+      whitening.means.lower,
       matrixOf(means, (i, j) => entry(at.MEAN_BLOCK, free[i].index, free[j].index)),
     );
-    const ofTerms = matrixOf(model.size - model.sdTerms, (i, j) => entry(at.SPREAD_BLOCK, i, j));
     const ofSpreads = sandwich(
-      slopes.map((each) => each.slice(0, ofTerms.length)),
-      ofTerms,
+      whitening.spreads.lower,
+      matrixOf(model.size - model.sdTerms, (i, j) => entry(at.SPREAD_BLOCK, i, j)),
     );
+    const ofRest = sandwich(
+      slopes.map((each) => each.slice(0, ofSpreads.length)),
+      ofSpreads,
+    );
+    const first = new Cholesky(ofMeans, isWhitened ? WHITENED_RESOLUTION.means : PLAIN_RESOLUTION);
     // Near an edge the coordinates are nearly dependent themselves, so the covariances are judged in their place.
-    const isFixed = ofTerms.map((_, k) => !model.isFree(model.sdTerms + k));
-    const [first, second] = [new Cholesky(ofMeans, resolution), new Cholesky(ofTerms, PLAIN_RESOLUTION, isFixed)];
+    const isFixed = this.isFreeSpread.map((isFree) => !isFree);
+    const second = new Cholesky(ofSpreads, isWhitened ? WHITENED_RESOLUTION.spreads : PLAIN_RESOLUTION, isFixed);
+    // The score's Monte Carlo error limits the other spreads, whether whitened or not.
+    const isSeen = ({ kind, index }: ModelTerm, k = index - model.sdTerms): boolean =>
+      kind === "correlation" || (kind === "sd" && model.isCorrelated(k))
+        ? second.has(k)
+        : second.lower[k][k] ** 2 > PLAIN_RESOLUTION * ofSpreads[k][k];
     return {
       information: matrixOf(free.length, (i, j) =>
-        i < means !== j < means ? 0 : i < means ? ofMeans[i][j] : ofSpreads[i - means][j - means],
+        i < means !== j < means ? 0 : i < means ? ofMeans[i][j] : ofRest[i - means][j - means],
       ),
-      aliased: free.map(({ index }, i) => !(i < means ? first.has(i) : second.has(index - model.sdTerms))),
+      ofSpreads,
+      aliased: free.map((term, i) => !(i < means ? first.has(i) : isSeen(term))),
+      isUnresolved:
+        second.dependent.some((k) => model.termAt(model.sdTerms + k)?.kind === "correlation") &&
+        new Cholesky(ofMeans, 10 * PLAIN_RESOLUTION).dependent.length > first.dependent.length,
     };
   }
 }

@@ -128,10 +128,11 @@ export class Party {
 
     const { point, step, takesStep } = ending;
     for (const { name, index } of free) set(`se_${name}`, errors[index]);
-    const loglik = point.loglik + (takesStep ? step.gain : 0);
+    const gain = takesStep ? step.gain : 0;
+    const loglik = point.loglik + gain;
     set("loglik", loglik);
     set("loglik_mcse", point.mcse);
-    set("loglik_laplace", point.laplace);
+    set("loglik_laplace", point.laplace + gain);
     set("aic", 2 * free.length - 2 * loglik);
     set("bic", Math.log(sizes.subjects) * free.length - 2 * loglik);
     const sds = this.surface.scales.reported(point.theta.terms).slice(model.sdTerms);

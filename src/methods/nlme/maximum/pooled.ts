@@ -27,6 +27,8 @@ const NEAR = 0.4;
  * The start then counts as a vague prior, with this sd for a logarithm, and up to this much log-likelihood.
  */
 const [START_SD, LARGEST_MARGIN] = [1.5, 3];
+/** A mirror image pools as well to within the first. Where it is farther by the second, the start has ruled it out. */
+const [SAME_CURVE, RULED_OUT] = [0.1, 2.2];
 const UNDEFINED = 1e29;
 
 /** It is negative for a rival that is nearer to the start, and 0 for one that is not clearly farther. */
@@ -63,9 +65,11 @@ export function* pooledRivals(surface: Surface, own?: Theta): Search<Rival[]> {
   const reference = own ? all[all.length - 1].objective : Infinity;
   const best = Math.min(...all.map(({ objective }) => objective));
   const mayTie = !own || Math.max(...fromStart(own.terms)) > NEAR;
+  const fartherBy = ({ intercepts }: Pooled): number => (own ? remoteness(intercepts) - remoteness(own.terms) : 0);
   const chosen: Pooled[] = [];
   // The user's start has the first say, even where it pools worse.
   for (const pooled of [all[0], ...all.slice(1).sort((a, b) => a.objective - b.objective)]) {
+    if (Math.abs(pooled.objective - reference) < SAME_CURVE && fartherBy(pooled) > RULED_OUT) continue;
     const isWanted =
       pooled.objective < reference - TIE || (mayTie && (pooled.objective < best + TIE || (!own && pooled === all[0])));
     if (isWanted && pooled.objective < UNDEFINED && chosen.every((other) => isApart(pooled, other)))
@@ -73,8 +77,7 @@ export function* pooledRivals(surface: Surface, own?: Theta): Search<Rival[]> {
   }
   return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
     z: coordinates.of(termsFrom(surface, start.terms, pooled)),
-    margin:
-      own && pooled.objective > reference - TIE ? marginFor(remoteness(pooled.intercepts) - remoteness(own.terms)) : 0,
+    margin: pooled.objective > reference - TIE ? marginFor(fartherBy(pooled)) : 0,
   }));
 }
 

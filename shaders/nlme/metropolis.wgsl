@@ -3,6 +3,10 @@
 
 const WHITENED = false;
 
+fn slope_to_follow(slope: Effects) -> Effects {
+  return slope;
+}
+
 struct Chain {
   u: Effects,
   misfit: f32,

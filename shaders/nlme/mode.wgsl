@@ -1,5 +1,7 @@
 // Laplace's approximation N(mode, Gamma) to the conditional law, with Gamma = (J' W J + R^-1)^-1.
 // Uses nlme/conditional.wgsl
+//
+// Whatever sets WHITENED also gives `slope_to_follow`.
 
 struct Laplace {
   mode: Effects,
@@ -37,9 +39,7 @@ fn approximate(pi: Conditional, start: Effects, most_passes: u32, tolerance: f32
     let objective = guarded(derivatives.misfit + prior_distance(pi.prior, trial));
     if (objective < best.objective) {
       best = laplace_at(pi, trial, derivatives, objective);
-      var slope = slope_of(pi, trial, derivatives);
-      // Only the prior pulls on an effect at which f jumps, and a step across the jump would undo the others' gain.
-      for (var p = 0u; p < P; p++) { slope[p] *= f32(SMOOTH[p] || !WHITENED); }
+      let slope = slope_to_follow(slope_of(pi, trial, derivatives));
       direction = solve(best.factor, slope);
       gain = inner(slope, direction);
       stride = min(2.0 * stride, 1.0);

@@ -4,6 +4,13 @@
 
 const WHITENED = true;
 
+// Only the prior pulls on an effect at which f jumps, and a step across the jump would undo the others' gain.
+fn slope_to_follow(slope: Effects) -> Effects {
+  var followed = Effects();
+  for (var p = 0u; p < P; p++) { followed[p] = f32(SMOOTH[p]) * slope[p]; }
+  return followed;
+}
+
 struct Probe {
   // The replicate's place in the batch.
   place: u32,

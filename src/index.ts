@@ -11,8 +11,8 @@ import type { Overrides } from "./study/study.ts";
 
 export { InputError } from "./errors.ts";
 export type { Status, SummaryOptions } from "./library/results.ts";
-export type { TableName } from "./results/assemble.ts";
-export type { ExportOptions } from "./results/export.ts";
+export type { TableName } from "./results/tables/assemble.ts";
+export type { ExportOptions } from "./results/tables/export.ts";
 export type { Failure } from "./run/compute.ts";
 export type { Progress } from "./run/progress.ts";
 export type { Repeats } from "./run/repeats.ts";

@@ -1,5 +1,5 @@
 // WebAssembly has no elementary functions, so the CPU compiler inlines cpu_NAME for a call of NAME.
-// Uses complex.wgsl
+// Uses maths/complex.wgsl
 
 // exp(x) = 2^n 2^r with |r| <= 1/2. Results under 2^-126.5 are 0, and those over 2^127.5 are infinite.
 fn cpu_exp(x: f32) -> f32 {

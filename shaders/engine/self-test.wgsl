@@ -1,5 +1,5 @@
 // Work with known answers, for the faults that drivers are known to have.
-// Uses random.wgsl
+// Uses maths/random.wgsl
 
 struct Answers {
   random_word: u32,

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join, parse } from "node:path";
 import { InputError, suggestion } from "../errors.ts";
 import { formatTable } from "../report/text.ts";
-import { deliverText } from "../results/own-files.ts";
+import { deliverText } from "../results/tables/own-files.ts";
 import { quoted } from "../run/slurm.ts";
 import { jsonSchema } from "../study/settings.ts";
 

@@ -2,7 +2,7 @@ import { counted } from "../errors.ts";
 import { open } from "../index.ts";
 import { groupedBy } from "../report/grids.ts";
 import { duration, formatTable, grouped, printable } from "../report/text.ts";
-import type { Count } from "../results/views.ts";
+import type { Count } from "../results/tables/views.ts";
 
 const MOST_PRINTED_ROWS = 60;
 

@@ -1,48 +1,47 @@
-import type { Module, Name } from "./wgsl/syntax.ts";
+import { offsetOf, scalarsOf, strideOf, type Type } from "./compiler/types.ts";
 
-/** One WGSL struct of scalars, by field name. */
-export type Fields = Record<string, number>;
+/** One WGSL struct of scalars and of lists of them, by field name. */
+export type Fields = Record<string, number | ArrayLike<number>>;
 
 const VIEWS = { f32: Float32Array, u32: Uint32Array, i32: Int32Array };
 
-/** The layout of a binding whose elements are scalars or structs of scalars, read from the shader itself. */
+/** The layout of a binding's records, read from the shader itself. */
 export class RecordLayout {
-  private readonly fields: { name: string; type: string }[];
+  readonly words: number;
+  /** Where each field starts. */
+  readonly at: Record<string, number> = {};
+  private readonly fields: { name: string; View: (typeof VIEWS)["f32"] }[];
 
-  constructor(module: Module, binding: string) {
-    const variable = module.get(binding);
-    if (variable?.kind !== "var" || !variable.type) throw new Error(`the shader has no binding ${binding}`);
-    const element = (variable.type.name === "array" ? variable.type.template[0] : variable.type) as Name;
-    const struct = module.get(element.name);
-    const fields = struct?.kind === "struct" ? struct.fields : [{ name: binding, type: element }];
-    this.fields = fields.map(({ name, type }) => ({ name, type: type.name }));
-    const odd = this.fields.find(({ type }) => !(type in VIEWS));
-    if (odd) throw new Error(`${binding} has the field ${odd.name}, which is not a scalar`);
-  }
-
-  get words(): number {
-    return this.fields.length;
+  constructor(binding: string, record: Type) {
+    this.words = strideOf(record) / 4;
+    this.fields = (record.kind === "struct" ? record.fields : [{ name: binding, type: record }]).map(
+      ({ name, type }, i) => {
+        this.at[name] = offsetOf(record, i) / 4;
+        return { name, View: VIEWS[scalarsOf(type)[0] as "f32"] };
+      },
+    );
   }
 
   pack(records: Fields[]): Uint32Array {
     const words = new Uint32Array(records.length * this.words);
-    for (const [field, { name, type }] of this.fields.entries()) {
-      const view = new VIEWS[type as "f32"](words.buffer);
-      for (const [i, record] of records.entries()) {
-        if (record[name] === undefined) throw new Error(`a record lacks the field ${name}`);
-        view[i * this.words + field] = record[name];
+    for (const { name, View } of this.fields) {
+      const view = new View(words.buffer, 4 * Math.min(this.at[name], words.length));
+      for (const [i, { [name]: value }] of records.entries()) {
+        if (value === undefined) throw new Error(`a record lacks the field ${name}`);
+        if (typeof value === "number") view[i * this.words] = value;
+        else view.set(value, i * this.words);
       }
     }
     return words;
   }
 
-  /** One column for each field. */
+  /** One column for each field, of its first scalar. */
   unpack(bytes: ArrayBuffer): Record<string, Float64Array> {
     const { words } = this;
-    const columns = this.fields.map(({ name, type }, field) => {
-      const view = new VIEWS[type as "f32"](bytes);
+    const columns = this.fields.map(({ name, View }) => {
+      const [view, first] = [new View(bytes), this.at[name]];
       const column = new Float64Array(view.length / words);
-      for (let i = 0; i < column.length; i++) column[i] = view[i * words + field];
+      for (let i = 0; i < column.length; i++) column[i] = view[i * words + first];
       return [name, column];
     });
     return Object.fromEntries(columns);

@@ -1,3 +1,4 @@
+import { mapValues } from "../collections.ts";
 import type { DeviceBuffer, Engine } from "./engine.ts";
 import type { Fields, RecordLayout } from "./records.ts";
 import type { Shader } from "./shader.ts";
@@ -11,7 +12,7 @@ export class Workspace {
 
   constructor(
     readonly engine: Engine,
-    private readonly shader: Shader,
+    readonly shader: Shader,
     /** Lends the bindings that this workspace does not set itself. */
     private readonly lender?: Workspace,
   ) {}
@@ -28,6 +29,16 @@ export class Workspace {
     return buffer;
   }
 
+  /** Makes room for a batch, given the words that one slot takes in each of some bindings. */
+  reserveFor(slots: number, words: Record<string, number>): void {
+    for (const [binding, each] of Object.entries(words)) this.reserve(binding, slots * each);
+  }
+
+  /** The words of so many records in each of some bindings. */
+  wordsOf(records: Record<string, number>): Record<string, number> {
+    return mapValues(records, (count, binding) => count * this.layout(binding).words);
+  }
+
   set(binding: string, data: ArrayBufferView | Fields | Fields[]): void {
     const words = ArrayBuffer.isView(data) ? data : this.layout(binding).pack([data].flat());
     this.engine.write(this.reserve(binding, words.byteLength / 4), words);
@@ -42,6 +53,15 @@ export class Workspace {
     const kernel = await this.engine.compile(this.shader, entry);
     const buffers = kernel.bindings.map((binding) => this.buffer(binding));
     await kernel.dispatch([x, y], buffers);
+  }
+
+  /** A dispatch in which each lane takes one of a slot's items. */
+  dispatchOver(entry: string, items: number, slots = 1): Promise<void> {
+    return this.dispatch(entry, Math.ceil(items / this.engine.lanes), slots);
+  }
+
+  async readFloats(binding: string, words: number): Promise<Float32Array> {
+    return new Float32Array(await this.read(binding, words));
   }
 
   read(binding: string, words: number): Promise<ArrayBuffer> {

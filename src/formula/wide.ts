@@ -1,4 +1,4 @@
-/** Spells the arithmetic on the time with shaders/wide.wgsl, wherever a large time would cancel in float32. */
+/** Spells the arithmetic on the time with shaders/maths/wide.wgsl, wherever a large time would cancel in float32. */
 
 import { floatLiteral } from "../engine/shader.ts";
 import { asNumber, type Spelling, statement } from "./emit.ts";

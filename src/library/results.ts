@@ -3,10 +3,10 @@ import { type Table, tableFromIPC } from "apache-arrow";
 import { formatSummary, type SummaryFormat } from "../report/formats.ts";
 import { notesOn } from "../report/notes.ts";
 import { pivotOf, type Selection } from "../report/pivot.ts";
-import type { TableName } from "../results/assemble.ts";
-import type { ExportOptions } from "../results/export.ts";
-import type { ResultFolder } from "../results/folder.ts";
-import { type Count, countsOf, sweptKeys } from "../results/views.ts";
+import type { TableName } from "../results/tables/assemble.ts";
+import type { ExportOptions } from "../results/tables/export.ts";
+import type { ResultFolder } from "../results/tables/folder.ts";
+import { type Count, countsOf, sweptKeys } from "../results/tables/views.ts";
 import { checkOptions } from "./options.ts";
 
 export interface SummaryOptions extends Selection {
@@ -81,6 +81,6 @@ export class Results {
   /** Writes tables as Parquet or CSV, and returns their paths. */
   async export(options: ExportOptions = {}): Promise<string[]> {
     checkOptions(options, ["parquet", "csv"]);
-    return (await import("../results/export.ts")).exportTables(this.source, options);
+    return (await import("../results/tables/export.ts")).exportTables(this.source, options);
   }
 }

@@ -1,6 +1,6 @@
 import { counted, InputError } from "../errors.ts";
-import { type CsvCell, csvLines } from "../results/csv.ts";
-import { readManifest } from "../results/manifest.ts";
+import { readManifest } from "../results/store/manifest.ts";
+import { type CsvCell, csvLines } from "../results/tables/csv.ts";
 import { completed, type Overrides } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
 import { defaultFolder, outline, type StudySource } from "./source.ts";
@@ -28,7 +28,7 @@ export async function* simulateWith(
       `There is no scenario ${scenario}: the study has ${counted(study.scenarios.length, "scenario")}.`,
     );
   const engine = await (await choice.settle(readManifest(defaultFolder(study))?.engine)).open();
-  const { header, rows, note } = await plan.simulate(engine, replicate);
+  const { header, rows, note } = await plan.source.written(engine, replicate);
   if (note) options.onNote?.(note);
   let held: CsvCell[][] = [header];
   for (const row of rows) {

@@ -1,10 +1,9 @@
-import type { Family } from "./family.ts";
-import { nlme } from "./nlme/plan.ts";
-import { ou } from "./ou/plan.ts";
+/** Every method, under its `type`. The build reads these lines too, to learn which code each one runs. */
 
-const FAMILIES = { ou, nlme };
-
-export type ModelShape = (typeof FAMILIES)[keyof typeof FAMILIES]["shape"];
-
-/** By the `type` of a study's model. */
-export const MODEL_FAMILIES = new Map<string, Family>(Object.entries(FAMILIES));
+export { comte, deconvolution } from "./deconvolution/method.ts";
+export { gaussian } from "./gaussian/method.ts";
+export { kernel } from "./kernel/method.ts";
+export { law } from "./law/method.ts";
+export { mcmc } from "./mcmc/method.ts";
+export { auto } from "./mixture/method.ts";
+export { saem } from "./saem/method.ts";

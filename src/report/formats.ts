@@ -1,7 +1,7 @@
 /** The summary in each of its formats. */
 
-import { csvLines } from "../results/csv.ts";
-import { FEWEST_FOR_A_RATE, isFromHandful } from "../results/handful.ts";
+import { FEWEST_FOR_A_RATE, isFromHandful } from "../results/measures/handful.ts";
+import { csvLines } from "../results/tables/csv.ts";
 import { columnName, type Grid, gridsOf } from "./grids.ts";
 import { failedFits } from "./notes.ts";
 import type { Pivot } from "./pivot.ts";

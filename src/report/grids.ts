@@ -1,6 +1,6 @@
 /** Lays a pivot out as tables for people to read. */
 
-import { REJECTIONS } from "../results/rejections.ts";
+import { REJECTIONS } from "../results/measures/rejections.ts";
 import type { Cell, Pivot, PivotRow } from "./pivot.ts";
 import { grouped, levelWriter, withError } from "./text.ts";
 

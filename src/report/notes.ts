@@ -1,5 +1,5 @@
 import { counted } from "../errors.ts";
-import type { Count } from "../results/views.ts";
+import type { Count } from "../results/tables/views.ts";
 import { groupedBy } from "./grids.ts";
 import { grouped } from "./text.ts";
 

@@ -1,10 +1,10 @@
 /** The summary as tables of scenarios against methods. */
 
 import { InputError, suggestion } from "../errors.ts";
-import type { ResultFolder } from "../results/folder.ts";
-import { unlessHandful } from "../results/handful.ts";
-import { type Measure, pairedDifference, type Values } from "../results/measures.ts";
-import { REJECTIONS } from "../results/rejections.ts";
+import { unlessHandful } from "../results/measures/handful.ts";
+import { type Measure, pairedDifference, type Values } from "../results/measures/measures.ts";
+import { REJECTIONS } from "../results/measures/rejections.ts";
+import type { ResultFolder } from "../results/tables/folder.ts";
 import {
   type Count,
   countsOf,
@@ -14,7 +14,7 @@ import {
   type Summary,
   summariesOf,
   sweptKeys,
-} from "../results/views.ts";
+} from "../results/tables/views.ts";
 
 export interface Selection {
   /** By default `ise` where there is one and more than one replicate, and otherwise all. */

@@ -6,11 +6,11 @@ import { deserialize, serialize } from "node:v8";
 import { crc32 } from "node:zlib";
 import { digest } from "../digest.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import type { Bookmark } from "../methods/family.ts";
-import type { Checkpoints } from "../results/checkpoints.ts";
-import { writeAtomically } from "../results/files.ts";
-import type { StoredMethod } from "../results/manifest.ts";
-import type { Span } from "../results/spans.ts";
+import { writeAtomically } from "../files.ts";
+import type { Bookmark } from "../methods/method.ts";
+import type { Checkpoints } from "../results/store/checkpoints.ts";
+import type { StoredMethod } from "../results/store/manifest.ts";
+import type { Span } from "../results/store/spans.ts";
 
 const NAME = /^([\da-f]{32})-(\d+)-(\d+)-[\da-f]{32}\.state$/;
 /** Saving takes at most this share of a fit's time. */
@@ -33,19 +33,22 @@ export class Bookmarks {
     for (const name of readdirSync(directory)) this.list(name);
   }
 
-  /** Where a batch should end so that it is one that was saved, or stops short of one. It may not pass `most`. */
-  lastOfBatch(methods: StoredMethod[], [first, last]: Span, most: number): number {
+  /** How much of a span a batch should take: what was saved if that is at most `most`, or else no saved replicate. */
+  sizeOfBatch(methods: StoredMethod[], [first, end]: Span, wanted: number, most: number): number {
     const saved = methods.flatMap((method) =>
       [...(this.files.get(method.key) ?? [])].flatMap(([name, span]) =>
         name === this.nameOf(method, span) ? [span] : [],
       ),
     );
-    const same = saved.find(([from, to]) => from === first && to <= most);
-    return same?.[1] ?? Math.min(last, ...saved.filter(([from]) => from > first).map(([from]) => from - 1));
+    const same = saved.find(([from, to]) => from === first && to <= end && to - from < most);
+    const ends = same
+      ? [same[1] + 1]
+      : [end + 1, first + wanted, ...saved.map(([from]) => from).filter((from) => from > first)];
+    return Math.min(...ends) - first;
   }
 
   /** `begun` is when the batch began. */
-  open(method: StoredMethod, span: Span, begun: number): Omit<Bookmark, "finish"> & { isResumed: boolean } {
+  open(method: StoredMethod, span: Span, begun: number): Bookmark & { isResumed: boolean } {
     const { interval } = this.checkpoints;
     const name = this.files.has(method.key) ? this.nameOf(method, span) : undefined;
     const saved = name ? this.read(name) : undefined;
@@ -80,7 +83,7 @@ export class Bookmarks {
     };
   }
 
-  /** Removes the states that a method's outcome has overtaken, once that is on disk. */
+  /** Removes the states that a method's fits have overtaken, once that is on disk. */
   close({ key }: StoredMethod, [first, last]: Span): void {
     for (const [name, [from, to]] of this.files.get(key) ?? []) {
       if (to < first || from > last) continue;

@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.ts";
-import type { Job } from "../methods/family.ts";
+import type { Job } from "./job.ts";
 
 /** Long enough to hide the cost of a dispatch, and far from the 2 s after which Windows resets a GPU. */
 const DISPATCH_SECONDS = 0.2;
@@ -34,6 +34,13 @@ export class Pace {
       job,
       Math.max(last ? (last.size * last.work * seconds) / (2 * last.seconds * work) : 0, cautious),
     );
+  }
+
+  /** Whether a batch is likely to end so soon that little is lost with it. */
+  isQuick(work: number, size: number): boolean {
+    const { last } = this;
+    const speed = last ? (last.size * last.work) / last.seconds : CAUTIOUS_SPEED[this.device.name];
+    return (size * work) / speed < FASTEST_GROWTH * BATCH_SECONDS;
   }
 
   /** Returns a function from the size and the time of one of the job's batches to the size of its next. */

@@ -1,5 +1,5 @@
-import { sizeOf } from "../results/spans.ts";
-import type { Store } from "../results/store.ts";
+import { sizeOf } from "../results/store/spans.ts";
+import type { Store } from "../results/store/store.ts";
 import type { Part } from "./shards.ts";
 
 export interface Progress {

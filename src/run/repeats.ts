@@ -1,9 +1,9 @@
 /** Stored work that a run is about to compute again, and why. */
 
 import { isDeepStrictEqual } from "node:util";
-import type { Manifest, StoredScenario } from "../results/manifest.ts";
-import { sizeOf } from "../results/spans.ts";
-import { Store } from "../results/store.ts";
+import type { Manifest, StoredScenario } from "../results/store/manifest.ts";
+import { sizeOf } from "../results/store/spans.ts";
+import { Store } from "../results/store/store.ts";
 import type { Part } from "./shards.ts";
 
 export interface Repeats {

@@ -1,9 +1,9 @@
 import type { Engine, EngineName } from "../engine/engine.ts";
-import { Assembly, tablesOf } from "../results/assemble.ts";
-import { Checkpoints } from "../results/checkpoints.ts";
-import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
-import { checkRoom, publish } from "../results/publish.ts";
-import { Store } from "../results/store.ts";
+import { Checkpoints } from "../results/store/checkpoints.ts";
+import { keysOf, manifestOf, readManifest, writeManifest } from "../results/store/manifest.ts";
+import { Store } from "../results/store/store.ts";
+import { Assembly, tablesOf } from "../results/tables/assemble.ts";
+import { checkRoom, publish } from "../results/tables/publish.ts";
 import type { Study } from "../study/study.ts";
 import { orAbandoned } from "./abandon.ts";
 import { Computation, type Failure } from "./compute.ts";

@@ -1,7 +1,7 @@
 /** Deals a study's replicates to shards. The deal depends on the study alone, so every process makes the same one. */
 
-import type { Manifest, StoredScenario } from "../results/manifest.ts";
-import type { Span } from "../results/spans.ts";
+import type { Manifest, StoredScenario } from "../results/store/manifest.ts";
+import type { Span } from "../results/store/spans.ts";
 
 export interface Shard {
   /** Counts from 1. */

@@ -1,8 +1,10 @@
 /** What is left to compute. */
 
-import type { Span } from "../results/spans.ts";
-import { plannedReplicates } from "../results/stopping.ts";
-import type { Store } from "../results/store.ts";
+import { remembered } from "../collections.ts";
+import { plannedReplicates } from "../results/measures/stopping.ts";
+import type { Span } from "../results/store/spans.ts";
+import { gapsIn } from "../results/store/spans.ts";
+import type { Store } from "../results/store/store.ts";
 import type { Until } from "../study/schema.ts";
 import type { Part } from "./shards.ts";
 
@@ -13,7 +15,7 @@ export interface Task {
 }
 
 /** The tasks of a part, up to the replicate `last`. */
-export function tasksOf({ scenario, span }: Part, last: number, store: Store): Task[] {
+export function tasksOf({ scenario, span }: Part, last: number, store: Pick<Store, "missing">): Task[] {
   const missing = scenario.methods.map((method) => store.missing(method, [span[0], Math.min(span[1], last)]));
   const edges = [...new Set(missing.flat().flatMap(([first, last]) => [first, last + 1]))].sort((a, b) => a - b);
   const tasks = new Map<string, Task>();
@@ -24,8 +26,7 @@ export function tasksOf({ scenario, span }: Part, last: number, store: Store): T
       return missing[place][next[place]]?.[0] <= edges[i];
     });
     if (places.length === 0) continue;
-    const task = tasks.get(`${places}`) ?? { places, spans: [] };
-    tasks.set(`${places}`, task);
+    const task = remembered(tasks, `${places}`, () => ({ places, spans: [] }));
     task.spans.push([edges[i], edges[i + 1] - 1]);
   }
   return [...tasks.values()];
@@ -33,3 +34,17 @@ export function tasksOf({ scenario, span }: Part, last: number, store: Store): T
 
 export const isUnfinished = (part: Part, until: Until | undefined, store: Store): boolean =>
   tasksOf(part, plannedReplicates(part.scenario, until, store), store).length > 0;
+
+/** Tells what a store lacks once only, since scenarios that differ in one method alone have the others' work in common. */
+export function claiming(store: Store): Pick<Store, "missing"> {
+  const claims = new Map<string, Span[]>();
+  return {
+    missing(method, span) {
+      const claimed = remembered(claims, method.key + JSON.stringify(method.kept), () => []);
+      const own = store.missing(method, span).flatMap((gap) => gapsIn(gap, claimed));
+      claimed.push(span);
+      claimed.sort(([a], [b]) => a - b);
+      return own;
+    },
+  };
+}

@@ -5,10 +5,10 @@ import type { Engine } from "../engine/engine.ts";
 import type { Shader } from "../engine/shader.ts";
 import { cacheDirectory } from "../engine/wasm/cache.ts";
 import { WasmEngine } from "../engine/wasm/engine.ts";
-import type { Job, Plan } from "../methods/family.ts";
-import type { Scenario } from "../study/study.ts";
+import type { Plan, Scenario } from "../study/plan.ts";
 import { orAbandoned } from "./abandon.ts";
 import type { Effort } from "./cost.ts";
+import { Job } from "./job.ts";
 
 const [MOST_SAMPLES, MOST_PROBES] = [8, 60];
 /** No further scenario is tried after the first of these, and the one under way is given up at the second. */
@@ -42,7 +42,6 @@ const times = ({ all, serial }: Effort, factor: number): Effort => ({ all: all *
 const plus = (a: Effort, b: Effort): Effort => ({ all: a.all + b.all, serial: a.serial + b.serial });
 const withCompile = (engine: Engine, compile: Engine["compile"]): Engine =>
   Object.create(engine, { compile: { value: compile } });
-const startAll = (plan: Plan, engine: Engine): Promise<Job> => plan.start(engine, [...plan.methods.keys()]);
 
 /** Finds how many threads the dispatches could keep busy. One large data set can use many. */
 function watchWidth(engine: Engine): { engine: Engine; width(): number } {
@@ -76,7 +75,7 @@ export async function tryOut(trials: Trials): Promise<(Effort & { width: number 
       if (covered > 0 && clock().wall > SAMPLING_SECONDS) break;
       const scenario = scenarioAt(index);
       const compiling = stopwatch();
-      (await startAll(scenario.plan, engine)).release();
+      (await Job.start(engine, scenario.plan)).release();
       cold += Math.min(compiling().all, compiling().wall);
       // Hansen and Hurwitz's estimator for drawn scenarios, and a ratio estimator where all are listed.
       const share = isCensus ? weights[index] / total : 1;
@@ -122,9 +121,9 @@ async function effortOf({ plan, replicates }: Scenario, engine: Engine): Promise
   // The first passes are slow, while JavaScript is compiled and memory is touched.
   for (let [size, passes] = [1, 0]; ; passes++) {
     const starting = stopwatch();
-    const job = await startAll(plan, engine);
+    const job = await Job.start(engine, plan);
     const setting = starting();
-    const batch = await timeBatch(job, size).finally(() => job.release());
+    const batch = await timeBatch(job, plan, size).finally(() => job.release());
     const whole = plus(setting, times(batch, replicates / size));
     if (!best || whole.all < best.all) best = whole;
     const largest = Math.min(replicates, job.largestBatch);
@@ -133,16 +132,17 @@ async function effortOf({ plan, replicates }: Scenario, engine: Engine): Promise
   }
 }
 
-async function timeBatch(job: Job, size: number): Promise<Effort> {
+async function timeBatch(job: Job, scenario: Plan, size: number): Promise<Effort> {
   const clock = stopwatch();
-  const replicates = new Uint32Array(size).map((_, i) => i + 1);
+  const slots = Array.from({ length: size }, (_, i) => ({ scenario, replicate: i + 1 }));
   let projected: Effort | undefined;
+  const onProgress = (fraction: number): void => {
+    if (fraction === 0 || clock().wall < FIT_SECONDS) return;
+    projected = times(clock(), 1 / fraction);
+    throw new Error("timed for long enough");
+  };
   try {
-    await job.run(replicates, (fraction) => {
-      if (fraction === 0 || clock().wall < FIT_SECONDS) return;
-      projected = times(clock(), 1 / fraction);
-      throw new Error("timed for long enough");
-    });
+    await job.run(slots, { onProgress });
   } catch (error) {
     if (!projected) throw error;
   }
@@ -168,7 +168,7 @@ async function kernelsOf({ weights, scenarioAt }: Trials, engine: Engine): Promi
       uses.set(shader, { entries: entries.add(entry), scenarios: scenarios.add(index) });
       return { bindings: [], dispatch: async () => {} };
     };
-    const job = await startAll(scenarioAt(index).plan, withCompile(engine, compile)).catch(() => {});
+    const job = await Job.start(withCompile(engine, compile), scenarioAt(index).plan).catch(() => {});
     job?.release();
     probed++;
   }

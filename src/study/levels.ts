@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { SettingError, type SettingPath } from "../errors.ts";
-import { number, positive } from "../methods/schema.ts";
+import { number, positive } from "../schema.ts";
 
 export const MOST_SCENARIOS = 100_000;
 

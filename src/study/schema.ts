@@ -1,7 +1,7 @@
 /** The keys that every study has, whatever its model. */
 
 import * as z from "zod";
-import { number, positive, text } from "../methods/schema.ts";
+import { number, positive, text } from "../schema.ts";
 import { sweepSchema } from "./sweep.ts";
 
 export const MOST_REPLICATES = 10_000_000;

@@ -1,17 +1,17 @@
 /** The whole study file, as a type for programs and as a JSON Schema for editors. */
 
 import * as z from "zod";
-import { MODEL_FAMILIES, type ModelShape } from "../methods/registry.ts";
+import { type KindKeys, MODEL_KINDS } from "./kinds.ts";
 import { COMMON } from "./schema.ts";
 
 type Written<Shape> = Shape extends z.ZodRawShape ? z.input<z.ZodObject<typeof COMMON & Shape>> : never;
 
-export type StudySettings = Written<ModelShape>;
+export type StudySettings = Written<KindKeys>;
 
-/** Each family's keys apply where `model.type` names it, so that editors offer those alone. */
+/** Each kind's keys apply where `model.type` names it, so that editors offer those alone. */
 export function jsonSchema(): object {
-  const families = [...MODEL_FAMILIES].map(([type, { shape }]) => {
-    const { $schema: _, ...schema } = z.toJSONSchema(z.strictObject({ ...COMMON, ...shape }), {
+  const kinds = [...MODEL_KINDS].map(([type, { keys }]) => {
+    const { $schema: _, ...schema } = z.toJSONSchema(z.strictObject({ ...COMMON, ...keys }), {
       io: "input",
       target: "draft-7",
       // A sweep may give any key but a type.
@@ -32,8 +32,8 @@ export function jsonSchema(): object {
     type: "object",
     required: ["model"],
     properties: {
-      model: { type: "object", required: ["type"], properties: { type: { enum: [...MODEL_FAMILIES.keys()] } } },
+      model: { type: "object", required: ["type"], properties: { type: { enum: [...MODEL_KINDS.keys()] } } },
     },
-    allOf: families,
+    allOf: kinds,
   };
 }

@@ -1,8 +1,8 @@
 /** How large a study is, and the limit on that. */
 
 import { counted, SettingError } from "../errors.ts";
-import { columnsOf, type MethodPlan } from "../methods/family.ts";
-import type { Scenario } from "./study.ts";
+import { columnsOf } from "../models/term.ts";
+import type { Reported, Scenario } from "./plan.ts";
 import type { Sweep } from "./sweep.ts";
 
 const MOST_FITS = 1e9;
@@ -43,12 +43,14 @@ export function sumOf(sizes: Size[]): Size {
 /** Every number is on disk twice: in the store and in a table. */
 function bytesOf({ replicates, plan, levels }: Scenario): number {
   const keys = 16 + 8 * levels.length;
-  const width = new Set(plan.methods.flatMap(columnsOf)).size;
-  const bytesFor = (method: MethodPlan): number =>
+  const width = new Set(plan.methods.flatMap(({ terms }) => columnsOf(terms))).size;
+  const bytesFor = (method: Reported): number =>
     Object.values(method.kept).reduce(
       (sum, { replicates: kept, rows, columns }) =>
         sum + Math.min(kept, replicates) * rows * (keys + 16 * Object.keys(columns).length),
-      replicates * (keys + 8 * (width + columnsOf(method).length)) + method.terms.length * SUMMARY_BYTES + STORED_BYTES,
+      replicates * (keys + 8 * (width + columnsOf(method.terms).length)) +
+        method.terms.length * SUMMARY_BYTES +
+        STORED_BYTES,
     );
   return plan.methods.reduce((sum, method) => sum + bytesFor(method), 0);
 }

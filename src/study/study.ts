@@ -1,13 +1,16 @@
 import { dirname, isAbsolute, join, parse } from "node:path";
 import * as z from "zod";
+import { remembered } from "../collections.ts";
 import { readTable } from "../data/read.ts";
 import type { DataTable } from "../data/table.ts";
 import { readText, unfenced } from "../data/text-file.ts";
 import { InputError, SettingError } from "../errors.ts";
-import type { Common, Family, Plan } from "../methods/family.ts";
-import { MODEL_FAMILIES } from "../methods/registry.ts";
+import type { SourceKind } from "../sources/source.ts";
 import { StudyDocument } from "./document.ts";
 import { fileDigest, identitiesOf } from "./identity.ts";
+import { MODEL_KINDS } from "./kinds.ts";
+import type { Scenario, Settings } from "./plan.ts";
+import { planOf } from "./plan.ts";
 import { COMMON, type Test, type Until } from "./schema.ts";
 import { SizeLimit } from "./size.ts";
 import { type Axis, Sweep } from "./sweep.ts";
@@ -17,18 +20,6 @@ import { unknownValue, validate } from "./validate.ts";
 const LARGEST_STUDY_MIB = 1;
 /** Replicates where the study does not say: of random data, and as the cap of `until`. */
 const [USUAL_REPLICATES, USUAL_CAP] = [100, 10_000];
-
-export interface Scenario {
-  /** Counts from 1. */
-  number: number;
-  /** Which value of each axis it takes. */
-  levels: number[];
-  /** With `until`, the most that it may have. */
-  replicates: number;
-  plan: Plan;
-  /** For each method, a digest of every setting and file that its results depend on. */
-  identities: string[];
-}
 
 /** A study whose every scenario has been checked. */
 export interface Study {
@@ -81,8 +72,8 @@ export function outlineStudy(source: string, file: string, overrides: Overrides)
 
 function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
   const { settings: written, file } = document;
-  const family = familyOf(written);
-  const schema = z.strictObject({ ...COMMON, ...family.shape });
+  const kind = kindOf(written);
+  const schema = z.strictObject({ ...COMMON, ...kind.keys });
   const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true });
   const { name = parse(file).name, sweep: lists = {}, until: target, tests = {} } = validate(whole, written);
   // A precision that was set for simulations says nothing about the one data set that replaces them.
@@ -99,13 +90,10 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
   const digests = new Map<string, string>();
 
   const locate = (named: string): string => (isAbsolute(named) ? named : join(overrides.base ?? dirname(file), named));
-  const tableOf = (data: string, sheet?: string | number): DataTable => {
-    const key = JSON.stringify([data, sheet]);
-    if (!tables.has(key)) tables.set(key, readData(data, sheet, overrides.data === undefined));
-    return tables.get(key) as DataTable;
-  };
+  const tableOf = (data: string, sheet?: string | number): DataTable =>
+    remembered(tables, JSON.stringify([data, sheet]), () => readData(data, sheet, overrides.data === undefined));
   const planAt = (index: number): Scenario => {
-    const settings = validate(schema, sweep.settings(index)) as Partial<Common> & {
+    const settings = validate(schema, sweep.settings(index)) as Partial<Settings> & {
       design?: object;
       data?: { file?: string; sheet?: string | number; resample?: string };
     };
@@ -119,17 +107,18 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
     const replicates =
       overrides.replicates ?? settings.replicates ?? (until ? USUAL_CAP : isRandom ? USUAL_REPLICATES : 1);
     const others = new Set<string>();
-    const plan = family.plan({ ...(settings as Common), replicates }, table, (named) => {
+    const complete = { ...(settings as Settings), replicates };
+    const source = kind.plan(complete, table, (named) => {
       others.add(locate(named));
       return locate(named);
     });
-    for (const other of others) if (!digests.has(other)) digests.set(other, fileDigest(other));
+    const plan = planOf(source, complete);
     if (until) checkUntil(until, plan.methods, tests);
     checkTests(tests, plan.methods);
     const identities = identitiesOf(
       settings,
       table?.digest,
-      [...others].map((other) => digests.get(other)),
+      [...others].map((other) => remembered(digests, other, () => fileDigest(other))),
     );
     return { number: index + 1, levels: sweep.scenarios[index], replicates, plan, identities };
   };
@@ -163,17 +152,17 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
   };
 }
 
-function familyOf(written: Record<string, unknown>): Family {
+function kindOf(written: Record<string, unknown>): SourceKind {
   const type = (written.model as { type?: unknown } | undefined)?.type;
-  const family = MODEL_FAMILIES.get(type as string);
-  if (family) return family;
-  // Without a family there is no schema, yet a misspelt `model` or `type` still deserves its suggestion.
-  const shapes = [...MODEL_FAMILIES.values()].map(({ shape }) => shape);
+  const kind = MODEL_KINDS.get(type as string);
+  if (kind) return kind;
+  // Without a kind there is no schema, yet a misspelt `model` or `type` still deserves its suggestion.
+  const shapes = [...MODEL_KINDS.values()].map(({ keys }) => keys);
   const anyKeyOf = (shapes: z.ZodRawShape[]) =>
     Object.fromEntries(shapes.flatMap(Object.keys).map((key) => [key, z.unknown().optional()]));
   const model = z.strictObject(anyKeyOf(shapes.map((shape) => (shape.model as z.ZodObject).shape)));
   validate(z.strictObject({ ...anyKeyOf([COMMON, ...shapes]), model }), written);
-  throw new SettingError(["model", "type"], `model.type: ${unknownValue(type, [...MODEL_FAMILIES.keys()])}`);
+  throw new SettingError(["model", "type"], `model.type: ${unknownValue(type, [...MODEL_KINDS.keys()])}`);
 }
 
 function readData(file: string, sheet: string | number | undefined, isNamedInStudy: boolean): DataTable {

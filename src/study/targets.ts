@@ -2,21 +2,23 @@
 
 import { SettingError, type SettingPath, suggestion } from "../errors.ts";
 import { LINKS } from "../maths/links.ts";
-import type { MethodPlan, Term } from "../methods/family.ts";
+import type { Term } from "../models/term.ts";
+import type { Reported } from "./plan.ts";
 import type { Test, Until } from "./schema.ts";
 
-type Method = Pick<MethodPlan, "name" | "terms" | "treatment">;
+type Method = Pick<Reported, "name" | "terms" | "treatment">;
 
-export const termOf = ({ terms }: Method, name: string): Term | undefined => terms.find((term) => term.name === name);
+export const termNamed = ({ terms }: Method, name: string): Term | undefined =>
+  terms.find((term) => term.name === name);
 
 /** The methods that a stopping rule or a Wald test applies to. */
 export function methodsFor<T extends Method>(target: { term: string; method?: string }, methods: T[]): T[] {
-  return methods.filter((each) => termOf(each, target.term) && each.name === (target.method ?? each.name));
+  return methods.filter((each) => termNamed(each, target.term) && each.name === (target.method ?? each.name));
 }
 
 /** The terms that the full model estimates and the reduced one does not. */
 export const testedTerms = (full: Method, reduced: Method): Term[] =>
-  full.terms.filter(({ name, scale }) => scale && !termOf(reduced, name)?.scale);
+  full.terms.filter(({ name, scale }) => scale && !termNamed(reduced, name)?.scale);
 
 function methodNamed(name: string, methods: Method[], path: SettingPath): Method {
   const names = methods.map((each) => each.name);
@@ -26,7 +28,7 @@ function methodNamed(name: string, methods: Method[], path: SettingPath): Method
 
 function termsFor(target: { term: string; method?: string }, methods: Method[], path: SettingPath): Term[] {
   const named = target.method === undefined ? methods : [methodNamed(target.method, methods, [...path, "method"])];
-  const terms = named.flatMap((method) => termOf(method, target.term) ?? []);
+  const terms = named.flatMap((method) => termNamed(method, target.term) ?? []);
   if (terms.length > 0) return terms;
   const known = named.flatMap((method) => method.terms.map(({ name }) => name));
   throw new SettingError([...path, "term"], `There is no term "${target.term}".${suggestion(target.term, known)}`);
@@ -51,7 +53,7 @@ export function checkUntil(until: Until, methods: Method[], tests: Record<string
 export function checkTests(tests: Record<string, Test>, methods: Method[]): void {
   for (const [name, test] of Object.entries(tests)) {
     const path = ["tests", name];
-    if (methods.some((method) => termOf(method, name)))
+    if (methods.some((method) => termNamed(method, name)))
       throw new SettingError(path, `${name} is the name of a term. Give the test another.`, "key");
     if (test.type === "wald") {
       const { scale } = termsFor(test, methods, path).find((term) => term.scale) ?? {};
@@ -64,8 +66,11 @@ export function checkTests(tests: Record<string, Test>, methods: Method[]): void
     }
     const [full, reduced] = (["full", "reduced"] as const).map((key) => {
       const method = methodNamed(test[key], methods, [...path, key]);
-      if (termOf(method, "loglik")) return method;
-      throw new SettingError([...path, key], `${method.name} has no likelihood. It needs type: saem with inference.`);
+      if (termNamed(method, "loglik")) return method;
+      throw new SettingError(
+        [...path, key],
+        `${method.name} has no likelihood. It needs a method that maximises one, with inference.`,
+      );
     });
     if (full.treatment !== reduced.treatment)
       throw new SettingError(

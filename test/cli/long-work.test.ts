@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { bareCode } from "../../src/engine/kernel-version.ts";
+import { bareCode } from "../../src/engine/code-version.ts";
 import { check } from "../../src/index.ts";
 import { runStudy } from "../../src/run/run-study.ts";
 import { COMMAND, startNode, studyFile, until } from "../support/command.ts";

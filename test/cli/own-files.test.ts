@@ -19,7 +19,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test, vi } from "vitest";
 import { init } from "../../src/cli/init.ts";
 import { assemble, InputError, open } from "../../src/index.ts";
-import { TABLES } from "../../src/results/assemble.ts";
+import { TABLES } from "../../src/results/tables/assemble.ts";
 import { COMMAND, ranef, studyFile } from "../support/command.ts";
 import { useEngine } from "../support/engines.ts";
 import { bytesIn, DENSITIES, LINES } from "../support/examples.ts";

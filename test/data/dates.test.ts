@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clockHours, dateHours } from "../../src/data/dates.ts";
-import { censoredReading } from "../../src/methods/nlme/response-cells.ts";
+import { censoredReading } from "../../src/sources/nlme/records/response-cells.ts";
 
 const MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split(" ");
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseTable } from "../../src/data/delimited.ts";
-import { rowFilter } from "../../src/methods/nlme/row-filter.ts";
+import { rowFilter } from "../../src/sources/nlme/records/row-filter.ts";
 
 const table = parseTable("A,B\n0,3\n1,2\n2,1\n3,0\n", "f");
 const cells = { number: (row, column) => table.number(row, column), isExempt: () => false };

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseModule } from "../../src/engine/wgsl/parse.ts";
-import { WgslError } from "../../src/engine/wgsl/syntax.ts";
+import { parseModule } from "../../src/engine/compiler/parse.ts";
+import { WgslError } from "../../src/engine/compiler/syntax.ts";
 import { hasGpu, runKernel, useEngine } from "../support/engines.ts";
 import { generator, largest, sequence } from "../support/statistics.ts";
 import { programs } from "./programs.ts";

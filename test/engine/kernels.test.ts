@@ -13,7 +13,7 @@ import {
 
 const words = (text) => text.split(" ").map((word) => Number.parseInt(word, 16));
 const STREAM = "var stream = open_stream(vec4u(1u, 2u, 3u, 4u), 0u, i, 0u, 0u);";
-const files = ["random.wgsl"];
+const files = ["maths/random.wgsl"];
 
 onEachEngine(
   (on) => {
@@ -105,7 +105,11 @@ onEachEngine(
 
     test("pnorm has a relative error under 1e-5 out to 6 standard deviations", async () => {
       const input = sequence(49, (i) => (i - 24) / 4);
-      const p = await runKernel(on.engine, { files: ["functions.wgsl"], body: "output[i] = pnorm(input[i]);", input });
+      const p = await runKernel(on.engine, {
+        files: ["formula/functions.wgsl"],
+        body: "output[i] = pnorm(input[i]);",
+        input,
+      });
       expect(largest(input.map((x, i) => Math.abs(p[i] / simpson(normalDensity, -12, x, 4000) - 1)))).toBeLessThan(
         1e-5,
       );

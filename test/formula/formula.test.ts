@@ -70,7 +70,7 @@ async function evaluate(engine, text, points) {
   const [slope, defined] = [derivative(g, value, x), domain(g, value)];
   const body = `${emitNodes([value, slope, defined])}
     output[i] = ${asNumber(value)}; output[count + i] = ${asNumber(slope)}; output[2u * count + i] = f32(${asCondition(defined)});`;
-  const output = await runKernel(engine, { files: ["functions.wgsl"], body, input: points, words: 3 });
+  const output = await runKernel(engine, { files: ["formula/functions.wgsl"], body, input: points, words: 3 });
   return points.map((_, i) => ({
     value: output[i],
     slope: output[points.length + i],

@@ -12,7 +12,7 @@ onEachEngine((on) => {
     const body = `let r = normal_interval(input[2u * i], input[2u * i + 1u]);
       ${["log_mass", "slope", "bend", "widening"].map((field, k) => `output[4u * i + ${k}u] = r.${field};`).join("")}`;
     const found = await runKernel(on.engine, {
-      files: ["normal-interval.wgsl"],
+      files: ["models/nlme/normal-interval.wgsl"],
       body,
       input: cases.flat(),
       count: cases.length,

@@ -3,20 +3,18 @@ import * as z from "zod";
 import { parseTable } from "../../src/data/delimited.ts";
 import { Shader } from "../../src/engine/shader.ts";
 import { Workspace } from "../../src/engine/workspace.ts";
-import { courseFiles } from "../../src/methods/nlme/course-code.ts";
-import { Dataset } from "../../src/methods/nlme/dataset.ts";
-import { modelCode } from "../../src/methods/nlme/generate.ts";
-import { originOf } from "../../src/methods/nlme/origin.ts";
-import { nlmeShape } from "../../src/methods/nlme/schema.ts";
+import { modelCode } from "../../src/models/nlme/code.ts";
+import { courseFiles } from "../../src/models/nlme/odes/course-code.ts";
+import { nlme } from "../../src/sources/nlme/source.ts";
 import { largest } from "../support/statistics.ts";
 
-const KERNEL = `const DRAWS_COVARIATES = false;
+const KERNEL = `
 @group(0) @binding(100) var<storage, read_write> output: array<f32>;
 @compute @workgroup_size(W)
 fn main() {
-  let theta = given_theta();
+  let theta = given_theta(0u);
   var course = start_course(means_of(theta, regressors_of(subjects[0].columns)), theta.scales, subjects[0].columns, 0u);
-  for (var j = 0u; j < sources[0].rows; j++) {
+  for (var j = 0u; j < originals[0].rows; j++) {
     let f = next_prediction(&course, j, row_at(0u, j), ORDERS);
     output[j * ORDERS] = select(-1.0, f.value, f.defined);
     for (var q = 0u; q < Q; q++) { output[j * ORDERS + q + 1u] = f.gradient[q]; }
@@ -43,31 +41,27 @@ export async function predict(engine, { odes, predict, initial, doses, interpola
     error: { additive: 1 },
     ...more,
   };
-  const origin = originOf(
-    { ...z.object(nlmeShape).parse({ model, methods: { fit: { type: "saem" } } }), seed: 1 },
-    table,
-  );
-  const dataset = new Dataset(engine, origin);
-  await dataset.draw(Uint32Array.of(1));
-  const shader = Shader.of(
-    ["nlme/simulate.wgsl", ...courseFiles(origin.model)],
-    modelCode(origin.model, origin.frame) + KERNEL,
-  );
-  const workspace = new Workspace(engine, shader, dataset.workspace);
-  const [{ rows }] = origin.frame.groups;
-  const width = origin.model.parameters.length + 1;
+  const source = nlme.plan({ ...z.object(nlme.keys).parse({ model }), seed: 1 }, table);
+  const { frame } = source.design;
+  const dataSets = source.open(engine);
+  await dataSets.draw([{ scenario: source, replicate: 1 }]);
+  const supplied = { ...modelCode(source.model, frame), DRAWS_COVARIATES: false };
+  const shader = Shader.of(["sources/nlme/simulate.wgsl", ...courseFiles(source.model)], supplied, KERNEL);
+  const workspace = new Workspace(engine, shader, dataSets.workspace);
+  const [{ rows }] = frame.groups;
+  const width = source.model.parameters.length + 1;
   workspace.reserve("output", rows * width);
   await workspace.dispatch("main", 1);
   const output = new Float32Array(await workspace.read("output", rows * width));
-  const observed = [...Array(rows).keys()].filter((row) => origin.frame.fields.kind[row] > 0);
-  const slopes = origin.model.parameters.map(({ name }, q) => [
+  const observed = [...Array(rows).keys()].filter((row) => frame.fields.kind[row] > 0);
+  const slopes = source.model.parameters.map(({ name }, q) => [
     name,
     observed.map((row) => output[row * width + q + 1]),
   ]);
   return {
     y: observed.map((row) => output[row * width]),
     slopes: Object.fromEntries(slopes),
-    isExact: origin.model.structure.dynamics.isExact,
+    isExact: source.model.structure.dynamics.isExact,
   };
 }
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError } from "../../src/errors.ts";
-import { timelineOf } from "../../src/methods/nlme/timeline.ts";
+import { timelineOf } from "../../src/models/nlme/odes/timeline.ts";
 import { useEngine } from "../support/engines.ts";
 import { sequence } from "../support/statistics.ts";
 import { run, studyOf, writeFile } from "../support/studies.ts";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { Job } from "../../src/run/job.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
 import { generator, largest, largestGap, mean, normalDensity, sequence, sum } from "../support/statistics.ts";
 import { column, hasShared, run, sharedData, studyOf, where } from "../support/studies.ts";
@@ -278,14 +279,14 @@ test("a replicate whose fine grid needs more room runs again, with the same resu
     methods: { raw: { type: "deconvolution" }, nonnegative: { type: "deconvolution", nonnegative: true } },
     keep: { curves: 8 },
   }).scenarios[0];
-  const job = await plan.start(cpu.engine, [0, 1]);
+  const job = await Job.start(cpu.engine, plan);
   const outcomes = async () =>
-    (await job.run(Uint32Array.of(1, 2, 3, 4, 5, 6, 7, 8))).map(({ kept, ...rest }) => ({
+    (await job.run(sequence(8, (i) => ({ scenario: plan, replicate: i + 1 })))).map(({ kept, ...rest }) => ({
       ...rest,
-      kept: kept.toSorted((a, b) => a.replicate - b.replicate),
+      kept: kept.toSorted((a, b) => a.place - b.place),
     }));
   const roomy = await outcomes();
-  job.fitters[0].fitter.kernels.problem.capacity.finePoints = 500;
+  job.runners[0].family.kernels.problem.capacity.finePoints = 500;
   expect(await outcomes()).toEqual(roomy);
   job.release();
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SettingError } from "../../src/errors.ts";
-import { parseLaw } from "../../src/methods/laws/parse.ts";
+import { parseLaw } from "../../src/models/laws/parse.ts";
 import { largestGap, simpson } from "../support/statistics.ts";
 
 const law = (text) => parseLaw(text, ["effect"]);

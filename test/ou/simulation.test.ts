@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { parseLaw } from "../../src/methods/laws/parse.ts";
-import { nearTruth, squaredBiases } from "../../src/methods/ou/truth.ts";
+import { nearTruth, squaredBiases } from "../../src/methods/deconvolution/truth.ts";
+import { parseLaw } from "../../src/models/laws/parse.ts";
+import { Job } from "../../src/run/job.ts";
 import { hasGpu, onEachEngine, useEngine } from "../support/engines.ts";
 import { correlation, expectMean, largest, mean, sd } from "../support/statistics.ts";
 import { column, run, studyOf, where } from "../support/studies.ts";
@@ -75,10 +76,10 @@ onEachEngine((on, name) => {
 
   test("a replicate that needs more room than it was given runs again, with the same result", async () => {
     const [{ plan }] = studyOf(talk("lognormal(-1, 0.6)")).scenarios;
-    const replicates = Uint32Array.from({ length: 20 }, (_, i) => i + 1);
-    const job = await plan.start(on.engine, [0, 1]);
+    const replicates = Array.from({ length: 20 }, (_, i) => ({ scenario: plan, replicate: i + 1 }));
+    const job = await Job.start(on.engine, plan);
     const roomy = await job.run(replicates);
-    Object.assign(job.fitters[0].fitter.kernels.problem.capacity, { entries: 50, panels: 7 });
+    Object.assign(job.runners[0].family.kernels.problem.capacity, { entries: 50, panels: 7 });
     expect(await job.run(replicates)).toEqual(roomy);
     job.release();
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Papa from "papaparse";
 import { beforeAll, expect, test } from "vitest";
 import { open } from "../../src/index.ts";
-import { columnsOf, statusCode } from "../../src/methods/family.ts";
+import { columnsOf } from "../../src/models/term.ts";
 import { runStudy } from "../../src/run/run-study.ts";
 import { useEngine } from "../support/engines.ts";
 import { LINES } from "../support/examples.ts";
@@ -19,21 +19,22 @@ const ABSURD = 7e7;
 async function staged(settings, fitOf) {
   const study = studyOf({ ...LINES, ...settings });
   const { plan } = study.scenarios[0];
-  const outcomeOf = (method, replicates) => {
-    const fits = Array.from(replicates, (replicate) => fitOf(method.name, replicate));
-    const valuesOf = (name) =>
-      Float64Array.from(fits, (terms, i) => (terms ? (terms[name] ?? Number.NaN) : ABSURD * replicates[i]));
-    return {
-      status: Uint8Array.from(fits, (terms) => statusCode(terms ? "ok" : "not converged")),
-      terms: Object.fromEntries(columnsOf(method).map((name) => [name, valuesOf(name)])),
-      notes: new Map(fits.flatMap((terms, i) => (terms ? [] : [[i, "sd_a < 1 still *moves*"]]))),
-      kept: [],
+  for (const { name, terms, plan: own } of plan.methods) {
+    const run = async ({ slots }) => {
+      const found = slots.map(({ replicate }) => fitOf(name, replicate));
+      const valuesOf = (column) =>
+        Float64Array.from(found, (fit, i) => (fit ? (fit[column] ?? Number.NaN) : ABSURD * slots[i].replicate));
+      const failed = (text) => new Map(found.flatMap((fit, i) => (fit ? [] : [[i, text]])));
+      return {
+        size: slots.length,
+        terms: Object.fromEntries(columnsOf(terms).map((column) => [column, valuesOf(column)])),
+        failures: failed("not converged"),
+        notes: failed("sd_a < 1 still *moves*"),
+        kept: [],
+      };
     };
-  };
-  plan.start = async (_, places) => ({
-    ...{ largestBatch: 16, dispatches: 1, release() {} },
-    run: async (replicates) => places.map((place) => outcomeOf(plan.methods[place], replicates)),
-  });
+    own.start = () => ({ words: {}, async prepare() {}, run, release() {} });
+  }
   const folder = newFolder();
   await runStudy(study, { name: "cpu", open: async () => cpu.engine }, folder);
   return open(folder);

@@ -11,11 +11,11 @@ import {
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import * as kernels from "../../src/engine/code-version.ts";
 import { DeviceLost } from "../../src/engine/engine.ts";
-import * as kernels from "../../src/engine/kernel-version.ts";
+import * as files from "../../src/files.ts";
 import { assemble, open } from "../../src/index.ts";
-import * as files from "../../src/results/files.ts";
-import { manifestOf, writeManifest } from "../../src/results/manifest.ts";
+import { manifestOf, writeManifest } from "../../src/results/store/manifest.ts";
 import { runStudy } from "../../src/run/run-study.ts";
 import { deal } from "../../src/run/shards.ts";
 import { useEngine } from "../support/engines.ts";
@@ -70,7 +70,7 @@ test("other kernels, or another file under the same name, are never mixed with o
   const out = await fresh(study);
   appendFileSync(file, "\n9,4,7");
   expect(await into(out, study)).toMatchObject({ computed: 2, archive: join(out, "previous/1") });
-  const spy = vi.spyOn(kernels, "kernelVersion").mockReturnValue("another");
+  const spy = vi.spyOn(kernels, "methodVersion").mockReturnValue("another");
   expect(await into(out, study)).toMatchObject({ computed: 2, archive: join(out, "previous/2") });
   spy.mockRestore();
   expect((await into(out, study)).computed).toBe(0);

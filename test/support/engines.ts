@@ -45,7 +45,7 @@ export async function runKernel(
       if (i >= count) { return; }
       ${body}
     }`;
-  const workspace = new Workspace(engine, Shader.of(files, code));
+  const workspace = new Workspace(engine, Shader.of(files, {}, code));
   workspace.set("input", View.from(input ?? [0]));
   workspace.set("count", Uint32Array.of(count));
   workspace.set("output", new View(count * words));

@@ -1,11 +1,9 @@
-/** Compiled kernels on disk, since compiling takes longer than a small study runs. */
-
-import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import envPaths from "env-paths";
 import { digest } from "../../digest.ts";
-import { kernelVersion } from "../kernel-version.ts";
+import { writeAtomically } from "../../files.ts";
+import { versionOf } from "../code-version.ts";
 import type { Shader } from "../shader.ts";
 import type { Binary } from "./compile.ts";
 
@@ -21,7 +19,7 @@ export function cacheDirectory(): string | undefined {
 export async function cached({ files }: Shader, entry: string, compile: () => Promise<Binary>): Promise<Binary> {
   const directory = cacheDirectory();
   if (!directory) return compile();
-  const file = join(directory, `${digest(JSON.stringify([kernelVersion(), entry, files]))}.kernel`);
+  const file = join(directory, `${digest(JSON.stringify([versionOf(["engine/cpu"]), entry, files]))}.kernel`);
   const found = attempt(() => read(file));
   if (found) return found;
   const binary = await compile();
@@ -46,10 +44,8 @@ function read(file: string): Binary | undefined {
 
 function write(directory: string, file: string, binary: Binary): void {
   const text = JSON.stringify({ ...binary, code: Buffer.from(binary.code).toString("base64") });
-  const partial = `${file}.${randomUUID()}`;
   mkdirSync(directory, { recursive: true, mode: 0o700 });
-  writeFileSync(partial, `${digest(text)}\n${text}`);
-  renameSync(partial, file);
+  writeAtomically(directory, basename(file), `${digest(text)}\n${text}`, false);
   const paths = readdirSync(directory)
     .filter((name) => KERNEL_FILE.test(name))
     .map((name) => join(directory, name));

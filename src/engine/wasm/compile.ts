@@ -1,16 +1,16 @@
 import loadWabt from "wabt";
+import { LANES } from "../compiler/ir.ts";
+import { type Lowered, lower } from "../compiler/lower.ts";
+import { parseModule } from "../compiler/parse.ts";
+import type { SourceFile } from "../compiler/syntax.ts";
 import { withFiles } from "../shader.ts";
-import { parseModule } from "../wgsl/parse.ts";
-import type { SourceFile } from "../wgsl/syntax.ts";
 import { emit } from "./emit.ts";
-import { LANES } from "./ir.ts";
-import { type Lowered, lower } from "./lower.ts";
 
 const PRELUDE = ["engine/reduce-subgroup.wgsl", "engine/cpu-elementary.wgsl"];
 
 let wabt: ReturnType<typeof loadWabt> | undefined;
 
-export interface Source {
+export interface Program {
   files: SourceFile[];
   entry: string;
 }
@@ -20,7 +20,7 @@ export interface Binary extends Omit<Lowered, "body"> {
 }
 
 /** The entry point of the thread that compiles. */
-export default async function compileToWasm({ files: sources, entry }: Source): Promise<Binary> {
+export default async function compileToWasm({ files: sources, entry }: Program): Promise<Binary> {
   wabt ??= loadWabt();
   const files = withFiles([{ name: "engine", text: `const W = ${LANES}u;` }, ...sources], PRELUDE);
   const lowered = lower(parseModule(files), entry);

@@ -1,11 +1,11 @@
-import { bitsOf } from "./fold.ts";
+import { bitsOf } from "../compiler/fold.ts";
+import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "../compiler/ir.ts";
+import { flatten, isConstant, LANE, LANES, PARAMETERS, SPARE_BYTES } from "../compiler/ir.ts";
+import type { Lowered } from "../compiler/lower.ts";
+import { readByLoops } from "../compiler/optimise.ts";
+import { Shapes } from "../compiler/shapes.ts";
 import { laneOf, scalarInstruction, shiftInstruction, swapLanes, vectorInstruction } from "./instructions.ts";
-import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "./ir.ts";
-import { flatten, isConstant, LANE, LANES, PARAMETERS, SPARE_BYTES } from "./ir.ts";
 import { deathsIn, Locals } from "./locals.ts";
-import type { Lowered } from "./lower.ts";
-import { readByLoops } from "./optimise.ts";
-import { Shapes } from "./shapes.ts";
 
 const EACH_LANE = Array.from({ length: LANES }, (_, lane) => lane);
 const MASK = "(local.get $mask)";

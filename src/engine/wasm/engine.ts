@@ -1,13 +1,13 @@
 import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Piscina } from "piscina";
+import { LANES, SPARE_BYTES } from "../compiler/ir.ts";
 import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
 import { compilingOnce, type Shader } from "../shader.ts";
 import { allottedThreads } from "../threads.ts";
 import { cached } from "./cache.ts";
-import type { Binary, Source } from "./compile.ts";
+import type { Binary, Program } from "./compile.ts";
 import { type Allocation, Heap } from "./heap.ts";
-import { LANES, SPARE_BYTES } from "./ir.ts";
 import type { Task } from "./worker.ts";
 
 /** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
@@ -28,7 +28,7 @@ export class WasmEngine implements Engine {
   private readonly heap = new Heap();
   private readonly pool: Piscina<Task, void>;
   /** Compiling can take a minute, during which the main thread must still hear a signal. */
-  private compiler?: Piscina<Source, Binary>;
+  private compiler?: Piscina<Program, Binary>;
   /** How many kernels it has loaded. */
   kernels = 0;
 

@@ -1,6 +1,6 @@
 /** The WebAssembly text for each operation. Vector arguments may be repeated, so they must be cheap to read. */
 
-import type { Operation, ScalarType } from "./ir.ts";
+import type { Operation, ScalarType } from "../compiler/ir.ts";
 
 const LANE_INDICES = [0, 1, 2, 3];
 const ORDERED = new Set<Operation>(["lt", "le", "gt", "ge", "min", "max", "shr", "div", "rem"]);

@@ -1,4 +1,4 @@
-import { flatten, type Instruction, type Operand, operandsOf, type Register } from "./ir.ts";
+import { flatten, type Instruction, type Operand, operandsOf, type Register } from "../compiler/ir.ts";
 
 type LocalType = "i32" | "v128";
 

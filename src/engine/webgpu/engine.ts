@@ -1,6 +1,6 @@
+import type { Variable } from "../compiler/syntax.ts";
 import { type DeviceBuffer, DeviceLost, type Engine, type Grid, type Kernel } from "../engine.ts";
 import { compilingOnce, type Shader, withFiles } from "../shader.ts";
-import type { Variable } from "../wgsl/syntax.ts";
 
 // The values of GPUBufferUsage, GPUMapMode and GPUShaderStage, which Node does not have as globals.
 const [MAP_READ, COPY_SRC, COPY_DST, UNIFORM, STORAGE] = [0x1, 0x4, 0x8, 0x40, 0x80];
@@ -79,7 +79,7 @@ export class WebGpuEngine implements Engine {
   private readonly shaderModule = compilingOnce(async (shader: Shader): Promise<GPUShaderModule> => {
     const subgroups = this.gpu.features.has("subgroups");
     const header = `${subgroups ? "enable subgroups; diagnostic(off, subgroup_uniformity);" : ""} const W = ${this.lanes}u;`;
-    const files = withFiles(shader.files, [`engine/reduce-${subgroups ? "subgroup" : "portable"}.wgsl`]);
+    const files = withFiles(shader.files, [subgroups ? "engine/reduce-subgroup.wgsl" : "engine/reduce-portable.wgsl"]);
     const module = this.gpu.createShaderModule({ code: [header, ...files.map(({ text }) => text)].join("\n") });
     await this.throwIfFailed();
     return module;

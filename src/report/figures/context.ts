@@ -1,6 +1,6 @@
-import type { TableName } from "../../results/assemble.ts";
-import type { ResultFolder } from "../../results/folder.ts";
-import { type Group, groupsOf, type Keys, okGroupsOf, type Summary } from "../../results/views.ts";
+import type { TableName } from "../../results/tables/assemble.ts";
+import type { ResultFolder } from "../../results/tables/folder.ts";
+import { type Group, groupsOf, type Keys, okGroupsOf, type Summary } from "../../results/tables/views.ts";
 import { colourOf, type Key } from "../svg.ts";
 import { levelWriter } from "../text.ts";
 

@@ -1,7 +1,7 @@
 /** The figures of Dion (2014): paths, estimated densities and the criterion. */
 
 import * as Plot from "@observablehq/plot";
-import type { Group } from "../../results/views.ts";
+import type { Group } from "../../results/tables/views.ts";
 import { groupedBy } from "../grids.ts";
 import { colourOf, type Figure, type Key, MOST_SERIES, type Panel } from "../svg.ts";
 import { byReplicate, type Context, spread } from "./context.ts";

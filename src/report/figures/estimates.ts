@@ -2,8 +2,8 @@
 
 import * as Plot from "@observablehq/plot";
 import { LINKS } from "../../maths/links.ts";
-import { atRanks, finite, waldDistances } from "../../results/measures.ts";
-import type { Group, MeasuredTerm } from "../../results/views.ts";
+import { atRanks, finite, waldDistances } from "../../results/measures/measures.ts";
+import type { Group, MeasuredTerm } from "../../results/tables/views.ts";
 import { groupedBy } from "../grids.ts";
 import { CHARACTER_WIDTH, colourOf, type Figure, logScale, MOST_SERIES, type Panel, shortened } from "../svg.ts";
 import { type Context, indices } from "./context.ts";

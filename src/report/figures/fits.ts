@@ -1,7 +1,7 @@
 /** How a model fits one data set: subjects' curves, residuals, and a visual predictive check. */
 
 import * as Plot from "@observablehq/plot";
-import type { Group } from "../../results/views.ts";
+import type { Group } from "../../results/tables/views.ts";
 import { groupedBy } from "../grids.ts";
 import { colourOf, type Figure, type Key, type Panel } from "../svg.ts";
 import { byReplicate, type Context, spread } from "./context.ts";

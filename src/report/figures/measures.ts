@@ -1,9 +1,9 @@
 /** Each measure against each swept key, with its Monte Carlo error. */
 
 import * as Plot from "@observablehq/plot";
-import type { Measure } from "../../results/measures.ts";
-import { REJECTIONS } from "../../results/rejections.ts";
-import type { Level, Summary } from "../../results/views.ts";
+import type { Measure } from "../../results/measures/measures.ts";
+import { REJECTIONS } from "../../results/measures/rejections.ts";
+import type { Level, Summary } from "../../results/tables/views.ts";
 import { capitalised, groupedBy, headingOf } from "../grids.ts";
 import { CHARACTER_WIDTH, colourOf, type Figure, logScale, MOST_SERIES, type Panel, shortened, WIDTH } from "../svg.ts";
 import { type Context, indices, spread } from "./context.ts";

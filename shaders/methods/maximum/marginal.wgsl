@@ -1,0 +1,182 @@
+// The log-likelihood of the data at a probe's theta, and its score. Subject i adds the logarithm of
+//   L_i = ∫ p(y_i | v) p(v) dv = Laplace's approximation to it × E[pi(v) / Laplace's density of v].
+// Uses methods/maximum/probe.wgsl, methods/maximum/importance.wgsl, methods/maximum/score.wgsl
+
+// A subject's modes and means on the natural scale, and the variances of its effects.
+struct Individual {
+  mode: Effects,
+  mean: Effects,
+  shrinkage: Effects,
+}
+
+@group(0) @binding(16) var<storage, read_write> individuals: array<Individual>;
+
+// A probe's answer: Laplace's log-likelihood, what importance sampling adds to it, and the variance of that.
+const LAPLACE_AT = 0u;
+const CORRECTION_AT = 1u;
+const NOISE_AT = 2u;
+// The scores in beta, in the lower triangle of F, and in each error's two sds.
+const MEAN_SCORE_AT = 3u;
+const FACTOR_SCORE_AT = MEAN_SCORE_AT + COEFFICIENTS;
+const ERROR_SCORE_AT = FACTOR_SCORE_AT + P * (P + 1u) / 2u;
+// For each effect and each part of an error, how much of the data it bears on.
+const EXPOSURES_AT = ERROR_SCORE_AT + 2u * RESPONSES;
+const SQUARED_MODES_AT = EXPOSURES_AT + P + 2u * RESPONSES;
+const MARGINAL_WORDS = SQUARED_MODES_AT + P;
+alias Sums = array<f32, MARGINAL_WORDS>;
+
+// Draws from the prior are tried at most this often for a point that has a likelihood.
+const MOST_SEARCHES = 64u;
+// No step moves an effect at which f jumps, so its mode is the best of so many starts.
+const JUMP_SEARCHES = 48u;
+
+// -2 log of the mass about a mode. A narrow peak can be the highest, and yet hold little.
+fn lightness(laplace: Laplace) -> f32 {
+  return laplace.objective + log_determinant(laplace.gentle_factor);
+}
+
+// The conditional law may have several modes, so the search starts from the last one, the mean, and draws of the prior.
+fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
+  var stream = stream_for(probe.slot, INFERENCE, pi.unit.subject, 0u);
+  var best = no_laplace(Effects());
+  var start = load_effects(pi.unit.record, MODE_AT);
+  var wanted = probe.searches;
+  for (var p = 0u; p < P; p++) { wanted = select(JUMP_SEARCHES, wanted, SMOOTH[p]); }
+  var searches = 0u;
+  while (searches <= wanted || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
+    let found = approximate(pi, start, 30u, 1e-4);
+    // The margin keeps rounding from choosing between two copies of one mode.
+    if (lightness(found) < lightness(best) - 0.05) { best = found; }
+    start = plus(Effects(), min(f32(searches), 1.5), draw_noises(&stream)[0]);
+    searches++;
+  }
+  return best;
+}
+
+// Weighted sums of the subject's own estimates.
+struct Description {
+  naturals: Effects,
+  gaps: Effects,
+  squares: Effects,
+}
+
+// The effects eta at v, as the user's model has them.
+fn reported_effects(pi: Conditional, v: Effects) -> Parameters {
+  return uncentred(parameters_at(pi.theta, Parameters(), effects_at(pi, v)));
+}
+
+fn natural_at(pi: Conditional, v: Effects) -> Parameters {
+  return natural(uncentred(parameters_at(pi.theta, pi.means, effects_at(pi, v))));
+}
+
+fn add_description(pi: Conditional, mode: Effects, v: Effects, weight: f32, sum: ptr<function, Description>) {
+  let values = natural_at(pi, v);
+  let gaps = reported_effects(pi, plus(v, -1.0, mode));
+  for (var p = 0u; p < P; p++) {
+    (*sum).naturals[p] += weight * values[p];
+    (*sum).gaps[p] += weight * gaps[p];
+    (*sum).squares[p] += weight * gaps[p] * gaps[p];
+  }
+}
+
+fn write_description(pi: Conditional, mode: Effects, sum: Description, weight: f32) {
+  let own = pi.unit.slot * shape.subjects + pi.unit.subject;
+  let values = natural_at(pi, mode);
+  for (var p = 0u; p < P; p++) {
+    individuals[own].mode[p] = values[p];
+    individuals[own].mean[p] = sum.naturals[p] / weight;
+    individuals[own].shrinkage[p] = (sum.squares[p] - sum.gaps[p] * sum.gaps[p] / weight) / weight;
+  }
+}
+
+// What one subject's draws add up to.
+struct Integrals {
+  // pi's integral over that of Laplace's approximation, and the relative error of that.
+  ratio: f32,
+  error: f32,
+  moments: Moments,
+  exposures: array<f32, P + 2u * RESPONSES>,
+  description: Description,
+}
+
+// Two pilots, where the probe has any, adapt the proposal. Two independent halves then tell the Monte Carlo error.
+fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
+  var informed = identity();
+  for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.gentle_factor, informed[p])); }
+  var proposal = proposal_at(laplace.mode, laplace.gentle_factor);
+  let mirror = mirror_of(informed);
+  var sum = Integrals();
+  sum.moments.weight = 1e-30;
+  var halves = array<vec2f, 2>();
+  for (var stage = select(2u, 0u, probe.pilot > 0u); stage < 4u; stage++) {
+    let is_pilot = stage < 2u;
+    let count = select(probe.draws / 2u, probe.pilot, is_pilot);
+    let shift = random_shift(stream_for(probe.slot, INFERENCE, pi.unit.subject, 4u * probe.round + stage + 1u));
+    var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
+    for (var i = 0u; i < count + count / select(4u, 2u, probe.pilot > 0u); i++) {
+      let draw = importance_draw(proposal, shift, mirror, count, probe.pilot > 0u, i);
+      let derivatives = derivatives_at(pi, draw.v);
+      let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
+      let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;
+      add_draw(&tally, draw, weight, is_pilot);
+      // A draw with no weight may have gradients that overflow.
+      if (is_pilot || log_density < -60.0) { continue; }
+      add_sample(&sum.moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
+      for (var p = 0u; p < P; p++) { sum.exposures[p] += weight * derivatives.curvature[p][p]; }
+      for (var k = 0u; k < 2u * RESPONSES; k++) { sum.exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
+      if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &sum.description); }
+    }
+    if (is_pilot) { proposal = adapted(proposal, tally); }
+    halves = array(halves[1], vec2f(tally.conditional, tally.normal));
+  }
+  let both = halves[0] + halves[1];
+  let shares = halves[0] / both;
+  sum.ratio = both.x / both.y * exp(0.5 * (log_determinant(laplace.factor) - log_determinant(proposal.factor)));
+  sum.error = 2.0 * (shares.x - shares.y);
+  return sum;
+}
+
+fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
+  let laplace = best_mode(pi, probe);
+  let integrals = integrals_of(pi, probe, laplace);
+  let moments = integrals.moments;
+  if (pi.unit.weight == 0.0) { return; }
+
+  let constants = pi.rows * misfit_constant(pi.theta) + jacobians_of(pi);
+  (*sums)[LAPLACE_AT] -= 0.5 * (laplace.objective + log_determinant(laplace.factor) + constants);
+  (*sums)[CORRECTION_AT] += log(integrals.ratio);
+  (*sums)[NOISE_AT] += integrals.error * integrals.error;
+  let score = score_from(pi, laplace.mode, moments);
+  let modes = reported_effects(pi, laplace.mode);
+  for (var j = 0u; j < COEFFICIENTS; j++) { (*sums)[MEAN_SCORE_AT + j] += pi.regressors[j] * score.means[OWNER[j]]; }
+  for (var k = 0u; k < 2u * RESPONSES; k++) { (*sums)[ERROR_SCORE_AT + k] += score.means[ERROR_SLOPES + k]; }
+  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += integrals.exposures[k] / moments.weight; }
+  for (var p = 0u; p < P; p++) {
+    (*sums)[SQUARED_MODES_AT + p] += modes[p] * modes[p];
+    for (var s = select(p, 0u, PAIRS > 0u); s <= p; s++) { (*sums)[FACTOR_SCORE_AT + triangle(p, s)] += score.factor[p][s]; }
+  }
+  // Other probes of this dispatch still read the last mode, so `inform` moves the new one into its place.
+  if (probe.leads) {
+    store_effects(pi.unit.record, FOUND_AT, laplace.mode);
+    store_effects(pi.unit.record, PULL_AT, part_of(score.means, 0u));
+  }
+  if (probe.describes) { write_description(pi, laplace.mode, integrals.description, moments.weight); }
+}
+
+fn jacobians_of(pi: Conditional) -> f32 {
+  var sum = 0.0;
+  for (var j = 0u; j < pi.unit.tile_rows; j++) {
+    let row = row_at(pi.unit.first_cell, j);
+    if (is_observed(pi, row, f32(j))) { sum += log_jacobian(row); }
+  }
+  return sum;
+}
+
+@compute @workgroup_size(W)
+fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let probe = probe_at(group.y);
+  let span = tiles_of(group.x);
+  var sums = Sums();
+  for (var tile = span.x; tile < span.y; tile++) { integrate_subject(conditional_for(probe, tile, lane), probe, &sums); }
+  for (var i = 0u; i < MARGINAL_WORDS; i++) { answer(group, lane, MARGINAL_WORDS, i, sums[i]); }
+}

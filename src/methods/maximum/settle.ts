@@ -1,0 +1,69 @@
+/** The last stage of a search, in which the draws rise until they no longer move the maximum. */
+
+import { plus } from "../../maths/matrix.ts";
+import { type Ascent, climb } from "./climb.ts";
+import { type Curvature, curvatureAt } from "./curvature.ts";
+import { type Ending, failed, type Goal, moreDraws, SEARCHES } from "./goal.ts";
+import type { Search } from "./probes.ts";
+import { distanceOf, distancesOf, roomAt } from "./step.ts";
+import type { Point, Surface } from "./surface.ts";
+
+/** In standard errors. The draws are enough once more of them move the maximum by the first, or at their most the second. */
+const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
+const MOST_LOOKS = 8;
+
+export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<Ending> {
+  let [ascent, draws] = [coarse, goal.draws.fine];
+  let curvature: Curvature | undefined;
+  for (let look = 0; look < MOST_LOOKS; look++) {
+    const before = ascent;
+    const z = plus(before.point.z, Number(before.end === "maximum"), before.step.change);
+    const start = yield* surface.at(z, draws, { near: before.point, searches: SEARCHES });
+    if (!start) break;
+    if (goal.inference) curvature ??= yield* curvatureAt(surface, start, before.step.blocked, goal.draws.coarse, draws);
+    const higher = curvature?.rising && (yield* offSaddle(surface, start, curvature.rising, draws));
+    ascent = yield* climb(surface, higher ?? start, {
+      draws,
+      curvature: higher ? undefined : curvature?.information,
+    });
+    const { end, point, step } = ascent;
+    // Too few draws can miss part of a subject's law, and the climb then wanders near the top.
+    if (end === "moving" && (draws === goal.draws.most || distanceOf(point, step) > 1)) break;
+
+    const from = point.coordinates.of(start.theta.terms);
+    const moved = Math.max(
+      0,
+      ...distancesOf(point, { ...step, change: plus(plus(point.z, 1, step.change), -1, from) }),
+    );
+    const hasSameEdges = point.coordinates === start.coordinates && `${step.blocked}` === `${before.step.blocked}`;
+    curvature =
+      curvature && hasSameEdges && moved < BARELY_SETTLED ? { information: curvature.information } : undefined;
+    const isLast = draws === goal.draws.most;
+    const isSettled = end === "maximum" && moved < (isLast ? BARELY_SETTLED : SETTLED);
+    const isPrecise = !goal.inference || isLast || start.mcse <= goal.mcse;
+    if (isSettled && isPrecise) {
+      if (goal.inference) curvature ??= yield* curvatureAt(surface, point, step.blocked, goal.draws.coarse, draws);
+      return {
+        point,
+        step: { ...step, curvature: curvature?.information ?? step.curvature },
+        isConverged: true,
+        takesStep: true,
+      };
+    }
+    if (isLast && end === "stalled") break;
+    if (moved > 2 * SETTLED) curvature = undefined;
+    draws = moreDraws(draws, start, goal, isSettled ? 2 : 4);
+  }
+  return failed(ascent);
+}
+
+/** A point that is clearly higher, along a direction in which the likelihood does not curve down. */
+function* offSaddle(surface: Surface, point: Point, rising: number[], draws: number): Search<Point | undefined> {
+  const { down, up } = roomAt(surface, point);
+  for (const span of [1, -1, 0.3, -0.3]) {
+    const z = point.z.map((value, i) => value + Math.min(Math.max(span * rising[i], down[i]), up[i]));
+    const trial = yield* surface.at(z, draws, { near: point });
+    if (trial && trial.loglik > point.loglik + 0.005) return trial;
+  }
+  return undefined;
+}

@@ -1,0 +1,96 @@
+/** Paths themselves, which the estimators never need: for `ranef simulate` and for paths.arrow. */
+
+import type { Path } from "../../data/trajectories.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { InputError, SettingError } from "../../errors.ts";
+import type { Columns, Kept } from "../../kept.ts";
+import { shortest } from "../../maths/shortest.ts";
+import type { Written } from "../source.ts";
+import type { AnySample, SimulatedSample } from "./sample.ts";
+import { zStrideOf } from "./sample.ts";
+import { Sampler } from "./sampler.ts";
+import type { OuSettings } from "./schema.ts";
+import { MOST_STEPPED } from "./simulated.ts";
+
+/** paths.arrow is for figures, so it has so many subjects at so many times, at most. */
+const [SHOWN_SUBJECTS, SHOWN_TIMES] = [250, 400];
+/** WebGPU grants every device a binding of 128 MiB. */
+const MOST_VALUES = 2 ** 25;
+
+async function drawPaths(
+  engine: Engine,
+  sample: SimulatedSample & { thinning: number },
+  replicate: number,
+): Promise<Path[]> {
+  const { subjects, steps, horizon, thinning } = sample;
+  const [points, stride] = [Math.floor(steps / thinning) + 1, zStrideOf(sample)];
+  // The origin sets the effects' last bits, and written paths never change.
+  const sampler = new Sampler(engine, { ...sample, isStepped: true, origin: sample.effect.middle }, [horizon], false);
+  const { workspace } = sampler;
+  try {
+    workspace.reserve("paths", points * stride);
+    await sampler.draw(Uint32Array.of(replicate), false);
+    const x = await workspace.readFloats("paths", points * stride);
+    const times = new Float64Array(points).map((_, n) => Number(((n * thinning * horizon) / steps).toPrecision(12)));
+    return Array.from({ length: subjects }, (_, j) => ({
+      id: `${j + 1}`,
+      times,
+      values: times.map((_, n) => x[n * stride + j]),
+    }));
+  } finally {
+    workspace.release();
+  }
+}
+
+export function keptPaths(sample: AnySample, kept: number): Kept {
+  if ("steps" in sample && sample.steps > MOST_STEPPED)
+    throw new SettingError(["keep", "paths"], `A path that is kept may have ${MOST_STEPPED} steps.`);
+  const rows =
+    Math.min(sample.subjects, SHOWN_SUBJECTS) * Math.min("steps" in sample ? sample.steps + 1 : Infinity, SHOWN_TIMES);
+  return { replicates: kept, rows, columns: { subject: "text", time: "number", x: "number" } };
+}
+
+export async function pathRows(engine: Engine, sample: AnySample, replicate: number): Promise<Columns> {
+  const gap = (count: number, most: number): number => Math.ceil(count / most);
+  const paths =
+    "paths" in sample
+      ? sample.paths.filter((_, j) => j % gap(sample.subjects, SHOWN_SUBJECTS) === 0)
+      : await drawPaths(
+          engine,
+          { ...sample, subjects: Math.min(sample.subjects, SHOWN_SUBJECTS), thinning: gap(sample.steps, SHOWN_TIMES) },
+          replicate,
+        );
+  const thinned = (values: Float64Array): number[] => [
+    ...values.filter((_, n) => n % gap(values.length - 1, SHOWN_TIMES) === 0),
+  ];
+  return {
+    subject: paths.flatMap(({ id, times }) => thinned(times).map(() => id)),
+    time: Float64Array.from(paths.flatMap(({ times }) => thinned(times))),
+    x: Float64Array.from(paths.flatMap(({ values }) => thinned(values))),
+  };
+}
+
+/** A long file where the study's `data` names the columns of one, and otherwise a wide one. */
+export async function writtenPaths(
+  engine: Engine,
+  sample: AnySample,
+  { data = {} }: OuSettings,
+  replicate: number,
+): Promise<Written> {
+  if ("paths" in sample)
+    throw new InputError("This study simulates nothing: every replicate has the data of its file.");
+  if (sample.steps > MOST_STEPPED || (sample.steps + 1) * zStrideOf(sample) > MOST_VALUES)
+    throw new InputError(
+      `Paths that are written out may have ${MOST_STEPPED} steps, and ${MOST_VALUES} values together.`,
+    );
+  const paths = await drawPaths(engine, { ...sample, thinning: 1 }, replicate);
+  const { subject = "id", time, response } = data;
+  const isLong = time !== undefined && response !== undefined;
+  function* rows(): Generator<(string | number)[]> {
+    for (const { id, times, values } of paths) {
+      if (isLong) for (const [n, value] of values.entries()) yield [id, times[n], shortest(value)];
+      else yield [id, ...values.map(shortest)];
+    }
+  }
+  return { header: [subject, ...(isLong ? [time, response] : Array.from(paths[0].times, String))], rows: rows() };
+}

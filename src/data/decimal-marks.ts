@@ -1,6 +1,6 @@
 /** Tells from a file's other numbers whether 1.234 and 1,234 are near one or over a thousand. */
 
-import type { Cells } from "./table.ts";
+import type { Cells } from "./cells.ts";
 
 export const AMBIGUOUS = /^[+−-]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** Numbers in groups of three digits, such as 1,234.5, 1.234.567 and 1 234. */

@@ -1,4 +1,5 @@
 import { InputError, SettingError, type SettingPath, suggestion } from "../errors.ts";
+import type { Cells } from "./cells.ts";
 import { AMBIGUOUS, DecimalMarks, GROUPED } from "./decimal-marks.ts";
 import { summariesAmong, summaryNote } from "./summary-rows.ts";
 
@@ -23,19 +24,6 @@ const loosely = (name: string): string =>
     .normalize()
     .toLowerCase()
     .replace(/[\s._]+/g, "_");
-
-/** A file's rows under its header. */
-export interface Cells {
-  rows: number;
-  /** Trimmed. */
-  text(row: number, column: number): string;
-  /** The cell's value, where that is quick to tell and beyond doubt. */
-  plainNumber?(row: number, column: number): number | undefined;
-  /** Whether the file says that the column holds labels. */
-  isFactor?(column: number): boolean;
-  /** Where a row is in the file, as in "line 7". */
-  place(row: number): string;
-}
 
 interface Heading {
   file: string;

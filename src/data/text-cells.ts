@@ -1,5 +1,5 @@
 import { counted, InputError } from "../errors.ts";
-import type { Cells } from "./table.ts";
+import type { Cells } from "./cells.ts";
 
 export const MOST_CELLS = 100_000_000;
 /** Stands for the delimiter inside a cell. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { chiSquareTail } from "../../src/maths/chi-square.ts";
 import { measuresOf, pairedDifference } from "../../src/results/measures/measures.ts";
+import { chiSquareTail } from "../../src/results/measures/rejections.ts";
 import { generator, mean, sd, sequence } from "../support/statistics.ts";
 
 const byName = (measures) => Object.fromEntries(measures.map((each) => [each.measure, each]));

@@ -1,4 +1,4 @@
-import { logGamma } from "../../maths/log-gamma.ts";
+import logGamma from "@stdlib/math-base-special-gammaln";
 import { normalDensity } from "../../maths/normal.ts";
 
 export type Complex = [real: number, imaginary: number];

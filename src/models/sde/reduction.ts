@@ -1,6 +1,8 @@
 /** Reduces real paths to U and V, as shaders/models/sde/reduced.wgsl defines those, and to moments, in float64. */
 
+import { bisectLeft, cumsum, sum } from "d3-array";
 import type { Path, Trajectories } from "../../data/trajectories.ts";
+import { dot } from "../../maths/matrix.ts";
 import { type Constants, estimateConstants, type Moments, precisionOf, spanOf } from "./constants.ts";
 
 /** Times that differ by less than this share of the horizon are the same. Seconds since 1970 are good to 2e-7 only. */
@@ -14,7 +16,7 @@ export class Reduction {
   readonly paths: Path[];
   readonly step?: number;
   readonly horizon: number;
-  private cumulative?: { theta: number; U: Float64Array[]; V: Float64Array[] };
+  private cumulative?: { theta: number; sums: Record<"U" | "V", Float64Array>[] };
 
   constructor(
     { paths, step }: Trajectories,
@@ -57,73 +59,78 @@ export class Reduction {
   /** Each subject's Z = U / V and its precision V, up to its first observation at or after τ, or else its last. */
   at(theta: number, tau: number): { z: Float64Array; precisions: Float64Array } {
     if (this.cumulative?.theta !== theta) this.cumulative = this.accumulate(theta);
-    const { U, V } = this.cumulative;
+    const { sums } = this.cumulative;
     const slack = Math.min(SAME_TIME * this.horizon, (this.step ?? Infinity) / 2);
-    const ends = this.paths.map(({ times }) => firstAtOrAfter(times, tau < this.horizon ? tau - slack : Infinity));
+    const ends = this.paths.map(({ times }) =>
+      bisectLeft(times, tau < this.horizon ? tau - slack : Infinity, 1, times.length - 1),
+    );
     return {
-      z: Float64Array.from(ends, (end, j) => U[j][end] / V[j][end]),
-      precisions: Float64Array.from(ends, (end, j) => V[j][end]),
+      z: Float64Array.from(ends, (end, j) => sums[j].U[end - 1] / sums[j].V[end - 1]),
+      precisions: Float64Array.from(ends, (end, j) => sums[j].V[end - 1]),
     };
   }
 
-  /** Calls `visit` with each step's X, rate and precision. A formula's drift is integrated by the trapezoid rule. */
-  private eachStep(
+  /** Each step's X, its rate of change plus θX, and its precision. A formula's drift is taken at both of its ends. */
+  private stepsOf(
     { times, values }: Path,
     theta: number,
     lag: number,
-    visit: (level: number, rate: number, precision: number) => void,
-  ): void {
+  ): Record<"levels" | "rates" | "precisions", Float64Array> {
+    const [levels, rates, precisions] = [0, 1, 2].map(() => new Float64Array(Math.floor((times.length - 1) / lag)));
     let [step, span, precision] = [0, 0, 0];
-    for (let i = lag; i < times.length; i += lag) {
+    for (let n = 0, i = lag; i < times.length; n++, i += lag) {
       const own = this.step ? this.step * lag : times[i] - times[i - lag];
       if (own !== step) [step, span, precision] = [own, spanOf(theta, own), precisionOf(theta, own)];
       let drift = 0;
       for (let k = i - lag; k < i; k++)
         drift += (this.drift(values[k]) + this.drift(values[k + 1])) * (times[k + 1] - times[k]);
-      visit(values[i - lag], (values[i] - values[i - lag] - drift / 2) / span, precision);
+      levels[n] = values[i - lag];
+      rates[n] = (values[i] - levels[n] - drift / 2) / span + theta * levels[n];
+      precisions[n] = precision;
     }
+    return { levels, rates, precisions };
   }
 
   private momentsOf(path: Path, theta: number, lag: number): Moments {
-    const m = {
-      steps: 0,
-      precision: 0,
-      start: path.values[0],
-      level: 0,
-      rate: 0,
-      levelLevel: 0,
-      levelRate: 0,
-      rateRate: 0,
+    const { levels, rates, precisions } = this.stepsOf(path, theta, lag);
+    const { weight, x, y, xx, xy, yy } = weightedMoments(levels, rates, precisions);
+    return {
+      steps: levels.length,
+      precision: weight,
+      start: levels[0],
+      level: x,
+      rate: y,
+      levelLevel: xx,
+      levelRate: xy,
+      rateRate: yy,
     };
-    this.eachStep(path, theta, lag, (level, plainRate, precision) => {
-      const rate = plainRate + theta * level;
-      const levelGap = level - m.level;
-      const rateGap = rate - m.rate;
-      m.steps++;
-      m.precision += precision;
-      // It is exactly 1 at first, or the first X would leave its rounding error times itself in the sums.
-      const share = precision / m.precision;
-      m.level += levelGap * share;
-      m.rate += rateGap * share;
-      m.levelLevel += precision * levelGap * (level - m.level);
-      m.levelRate += precision * levelGap * (rate - m.rate);
-      m.rateRate += precision * rateGap * (rate - m.rate);
-    });
-    return m;
   }
 
   private accumulate(theta: number): NonNullable<Reduction["cumulative"]> {
-    const [U, V] = [0, 1].map(() => this.paths.map(({ times }) => new Float64Array(times.length)));
-    for (const [j, path] of this.paths.entries()) {
-      let i = 0;
-      this.eachStep(path, theta, 1, (level, rate, precision) => {
-        U[j][i + 1] = U[j][i] + precision * (rate + theta * level);
-        V[j][i + 1] = V[j][i] + precision;
-        i++;
-      });
-    }
-    return { theta, U, V };
+    const sums = this.paths.map((path) => {
+      const { rates, precisions } = this.stepsOf(path, theta, 1);
+      return { U: cumsum(rates, (rate, n) => (rate as number) * precisions[n]), V: cumsum(precisions) };
+    });
+    return { theta, sums };
   }
+}
+
+/** The means of two series, and their centred sums of products. */
+function weightedMoments(xs: Float64Array, ys: Float64Array, weights: Float64Array) {
+  const weight = sum(weights);
+  // Measuring from the first value keeps the mean of equal values exact.
+  const [x, y] = [xs, ys].map(
+    (values) =>
+      values[0] +
+      dot(
+        weights,
+        values.map((value) => value - values[0]),
+      ) /
+        weight,
+  );
+  const [dx, dy] = [xs.map((value) => value - x), ys.map((value) => value - y)];
+  const [wx, wy] = [dx, dy].map((gaps) => gaps.map((gap, n) => gap * weights[n]));
+  return { weight, x, y, xx: dot(wx, dx), xy: dot(wx, dy), yy: dot(wy, dy) };
 }
 
 /** Where f(θ) = θ, by doubling away from 0 and then bisection. NaN if there is no such θ. */
@@ -139,16 +146,6 @@ function fixedPoint(f: (theta: number) => number): number {
     [near, far] = fallsShort(middle) ? [middle, far] : [near, middle];
   }
   return far;
-}
-
-function firstAtOrAfter(times: Float64Array, time: number): number {
-  let [low, high] = [1, times.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (times[middle] < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 function lastFirst(a: Float64Array, b: Float64Array): number {

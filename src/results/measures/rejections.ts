@@ -1,6 +1,6 @@
 /** How often a study's `tests` reject, which is their power or, where the null hypothesis holds, their type I error. */
 
-import { chiSquareTail } from "../../maths/chi-square.ts";
+import gammainc from "@stdlib/math-base-special-gammainc";
 import { moments } from "../../maths/moments.ts";
 import { normalQuantile } from "../../maths/normal.ts";
 import type { Term } from "../../models/term.ts";
@@ -11,6 +11,10 @@ import type { Rows } from "../store/rows.ts";
 import { type Measure, proportion, waldDistances, within } from "./measures.ts";
 
 export const REJECTIONS = ["type_1_error", "power", "rejection"];
+
+/** P(χ² > x). With no degrees of freedom, χ² is 0. */
+export const chiSquareTail = (x: number, freedom: number): number =>
+  x <= 0 ? 1 : freedom === 0 ? 0 : gammainc(x / 2, freedom / 2, true, true);
 
 /** `nulls` pairs each tested term with its value under the null hypothesis. */
 function share(rejections: Float64Array, nulls: [Term, number][]): Measure {

@@ -7,3 +7,4 @@ export { law } from "./law/method.ts";
 export { mcmc } from "./mcmc/method.ts";
 export { auto } from "./mixture/method.ts";
 export { saem } from "./saem/method.ts";
+export { two_stage } from "./two-stage/method.ts";

@@ -21,8 +21,8 @@ const external = ["webgpu", "piscina", "wabt"];
 rmSync("dist", { recursive: true, force: true });
 const entryPoints = {
   ranef: "src/cli/main.ts",
-  worker: "src/engine/wasm/worker.ts",
-  compiler: "src/engine/wasm/compile.ts",
+  worker: "src/engine/cpu/worker.ts",
+  compiler: "src/engine/cpu/compiler.ts",
   searcher: "src/methods/maximum/searcher.ts",
   probe: "src/engine/webgpu/probe.ts",
 };

@@ -18,7 +18,7 @@ export function codeOfParts(inputs, read = (file) => readFileSync(file, "utf8"))
   const roots = [
     ...registered("methods", read),
     ...registered("sources", read),
-    ["engine/cpu", ["engine", "compile", "worker"].map((name) => `src/engine/wasm/${name}.ts`)],
+    ["engine/cpu", ["engine", "compiler", "worker"].map((name) => `src/engine/cpu/${name}.ts`)],
     ["engine/gpu", ["src/engine/webgpu/engine.ts"]],
     ["job", ["src/run/job.ts", "src/data/read.ts", "src/data/formats/converter.ts"]],
   ];

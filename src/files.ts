@@ -32,10 +32,16 @@ export const partialIn = (directory: string): string =>
   join(directory, `.partial-${HOST}-${process.pid}-${randomBytes(6).toString("hex")}`);
 
 /** Readers see the whole file or none. With `flush` it also outlives a power cut. */
-export function writeAtomically(directory: string, name: string, content: string | Uint8Array, flush = true): void {
+export function writeAtomically(
+  directory: string,
+  name: string,
+  content: string | Uint8Array,
+  flush = true,
+  mode = 0o666,
+): void {
   const partial = partialIn(directory);
   try {
-    writeFileSync(partial, content, { flush });
+    writeFileSync(partial, content, { flush, mode });
     rename(partial, join(directory, name));
   } catch (error) {
     throw Object.assign(error as Error, { message: `Cannot write to ${directory}: ${(error as Error).message}` });

@@ -34,6 +34,8 @@ export interface Engine {
   readonly batchBytes: number;
   /** A cautious figure for arithmetic operations per second in one lane, which bounds the length of a dispatch. */
   readonly laneSpeed: number;
+  /** Tells it for how many seconds the work at hand is likely to go on. */
+  foresee?(seconds: number): void;
   compile(shader: Shader, entry: string): Promise<Kernel>;
   /** The contents are unspecified. */
   allocate(bytes: number): DeviceBuffer;

@@ -8,6 +8,8 @@ import { mayHaveGpu, surveyAdapters } from "./webgpu/survey.ts";
 interface EngineOptions {
   /** For the cpu engine. By default, as many as this process may use. */
   threads?: number;
+  /** Whether it builds native code for every kernel before that runs, and not only once it pays. */
+  waitsForNative?: boolean;
   /** The gpu engine's workgroup size, a power of two. By default, the adapter's subgroup size or 32. */
   lanes?: number;
 }
@@ -17,7 +19,7 @@ export async function openEngine(name: EngineName | "auto", options: EngineOptio
   if (name === "gpu") return openGpu(options);
   // The threads start while the search goes on, since each takes about as long as a small study.
   const survey = name === "auto" && mayHaveGpu() ? surveyAdapters() : undefined;
-  const cpu = new (await import("./wasm/engine.ts")).WasmEngine(options.threads);
+  const cpu = new (await import("./cpu/engine.ts")).CpuEngine(options.threads, options.waitsForNative);
   const gpu = (await survey)?.kind === "hardware" ? await openGpu(options).catch(() => undefined) : undefined;
   if (gpu) await cpu.close();
   return gpu ?? cpu;

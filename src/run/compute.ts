@@ -168,6 +168,7 @@ export class Computation {
     const advance = (fraction: number): void => {
       for (const { part, span } of stretches) meter.advance(part, (fraction - counted) * sizeOf([span]) * job.work, 0);
       counted = fraction;
+      this.context.engine.foresee?.(meter.remaining || 0);
       checkpoints.writeIfDue();
     };
     const store = (method: number, whole: Fits): void => {

@@ -18,6 +18,7 @@ export interface Progress {
 export class Meter {
   fits = 0;
   failed = 0;
+  remaining = 0;
   private readonly left = new Map<Part, number>();
   private readonly total: number = 0;
   private missing = 0;
@@ -45,10 +46,10 @@ export class Meter {
     this.done += work;
     this.fits += fits;
     const missing = Math.max(this.missing, 0);
+    this.remaining = (((performance.now() - this.begun) / 1000) * missing) / this.done;
     this.listener?.({
       ...{ fraction: 1 - missing / this.total, scenario: part.scenario.number, scenarios: this.scenarios },
-      ...{ fits: this.fits, failed: this.failed },
-      remaining: (((performance.now() - this.begun) / 1000) * missing) / this.done,
+      ...{ fits: this.fits, failed: this.failed, remaining: this.remaining },
     });
   }
 

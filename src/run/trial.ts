@@ -1,10 +1,10 @@
 /** Times a little of a study's real work, to predict the whole. Times are the processor's, so other programs do not count. */
 
 import { performance } from "node:perf_hooks";
+import { cacheDirectory } from "../engine/cpu/cache.ts";
+import { CpuEngine } from "../engine/cpu/engine.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Shader } from "../engine/shader.ts";
-import { cacheDirectory } from "../engine/wasm/cache.ts";
-import { WasmEngine } from "../engine/wasm/engine.ts";
 import type { Plan, Scenario } from "../study/plan.ts";
 import { orAbandoned } from "./abandon.ts";
 import type { Effort } from "./cost.ts";
@@ -64,7 +64,7 @@ function watchWidth(engine: Engine): { engine: Engine; width(): number } {
 /** `width` is how many threads its trials could have used. Undefined where not one scenario could be timed. */
 export async function tryOut(trials: Trials): Promise<(Effort & { width: number }) | undefined> {
   const { weights, scenarioAt } = trials;
-  const engine = new WasmEngine(1);
+  const engine = new CpuEngine(1);
   const watched = watchWidth(engine);
   const [clock, limit] = [stopwatch(), AbortSignal.timeout(1000 * LONGEST_SECONDS)];
   const total = weights.reduce((sum, weight) => sum + weight);

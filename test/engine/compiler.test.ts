@@ -93,18 +93,18 @@ describe("elementary functions", () => {
 });
 
 test.each([
-  ["switch (i) { default: {} }", /generated:\d+:7: "switch" is outside the supported subset/],
-  ["output[i] = atan(input[i]);", /generated:\d+:19: atan is not a function of the supported subset/],
-  ["output[i] = input[i] + i;", /generated:\d+:28: expected f32, found u32/],
-  ["let m = mat2x2f();", /generated:\d+:15: mat2x2f is not a function/],
-  ["var sum: f32;", /generated:\d+:7: a declaration needs a value/],
-  ["input[i] = 1.0;", /generated:\d+:16: this binding is read-only/],
+  ["switch (i) { default: {} }", /supplied:\d+:7: "switch" is outside the supported subset/],
+  ["output[i] = atan(input[i]);", /supplied:\d+:19: atan is not a function of the supported subset/],
+  ["output[i] = input[i] + i;", /supplied:\d+:28: expected f32, found u32/],
+  ["let m = mat2x2f();", /supplied:\d+:15: mat2x2f is not a function/],
+  ["var sum: f32;", /supplied:\d+:7: a declaration needs a value/],
+  ["input[i] = 1.0;", /supplied:\d+:16: this binding is read-only/],
 ])("%s is a compile error with a position", async (body, message) => {
   await expect(async () => runKernel(cpu.engine, { body, input: [1] })).rejects.toThrow(message);
 });
 
 test("the parser reads a damaged shader or names a position, and fails in no other way", () => {
-  const text = readFileSync(new URL("../../shaders/random.wgsl", import.meta.url), "utf8");
+  const text = readFileSync(new URL("../../shaders/maths/random.wgsl", import.meta.url), "utf8");
   const damage = fc.tuple(fc.nat(text.length), fc.nat(20), fc.string({ maxLength: 3 }));
   const property = fc.property(damage, ([at, cut, insert]) => {
     try {

@@ -1,6 +1,6 @@
 /**
  * The compiler's middle form: one invocation's program, with every call inlined and every vector, array and
- * struct split into scalars. It knows nothing of lanes; shapes.ts and emit.ts add those.
+ * struct split into scalars. It knows nothing of lanes; shapes.ts and a back end add those.
  */
 
 export type ScalarType = "f32" | "u32" | "i32" | "bool";
@@ -64,13 +64,16 @@ export type Instruction =
 export const PARAMETERS = {
   /** Address of an array that holds the address of each binding. */
   bindings: { type: "u32", id: 0 },
-  /** Address of this thread's room for workgroup variables and indexed arrays. */
+  /** Address of this thread's room for each lane's indexed arrays, which `SHARED` follows. */
   scratch: { type: "u32", id: 1 },
   groupX: { type: "u32", id: 2 },
   groupY: { type: "u32", id: 3 },
 } as const satisfies Record<string, Register>;
 
-export const LANE: Register = { type: "u32", id: 4 };
+/** Address of the workgroup's own variables. */
+export const SHARED: Register = { type: "u32", id: 4 };
+
+export const LANE: Register = { type: "u32", id: 5 };
 
 export const LANES = 4;
 

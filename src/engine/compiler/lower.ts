@@ -1,7 +1,7 @@
 import { Builder } from "./builder.ts";
 import { integerOf, typeOf } from "./expressions.ts";
 import { u32 } from "./fold.ts";
-import { type Instruction, LANE, LANES, PARAMETERS } from "./ir.ts";
+import { type Instruction, LANE, LANES, PARAMETERS, SHARED } from "./ir.ts";
 import { hoist, prune } from "./optimise.ts";
 import type { InMemory } from "./places.ts";
 import { type Globals, Scope } from "./statements.ts";
@@ -12,15 +12,17 @@ export interface Lowered {
   body: Instruction[];
   /** Names of the bindings, in the order of the address table. */
   bindings: string[];
+  /** For the indexed arrays of all lanes, and for the variables of one workgroup. */
   scratchBytes: number;
+  sharedBytes: number;
 }
 
-/** Lowers one entry point of a module to the middle form. */
-export function lower(module: Module, entry: string): Lowered {
+/** Lowers one entry point to the middle form, for so many workgroups side by side. */
+export function lower(module: Module, entry: string, groups = 1): Lowered {
   const indexedAtRunTime = new Set<Variable>();
   for (;;) {
     const known = indexedAtRunTime.size;
-    const lowered = new EntryPoint(module, indexedAtRunTime).lower(entry);
+    const lowered = new EntryPoint(module, indexedAtRunTime, groups).lower(entry);
     if (indexedAtRunTime.size > known) continue;
     prune(lowered.body);
     hoist(lowered.body);
@@ -29,7 +31,7 @@ export function lower(module: Module, entry: string): Lowered {
 }
 
 /** Evaluates a module's constants and types. */
-export const globalsOf = (module: Module): Globals => new EntryPoint(module, new Set());
+export const globalsOf = (module: Module): Globals => new EntryPoint(module, new Set(), 1);
 
 type Found = ReturnType<Globals["lookUp"]>;
 
@@ -38,11 +40,12 @@ class EntryPoint implements Globals {
   private readonly scope = new Scope(this);
   private readonly resolved = new Map<string, Found>();
   private readonly bindings: string[] = [];
-  private scratchBytes = 0;
+  private readonly room = { scratchBytes: 0, sharedBytes: 0 };
 
   constructor(
     private readonly module: Module,
     readonly indexedAtRunTime: Set<Variable>,
+    private readonly groups: number,
   ) {}
 
   lower(name: string): Lowered {
@@ -53,7 +56,7 @@ class EntryPoint implements Globals {
       if (size?.join() !== `${LANES}`) throw new WgslError("an entry point needs @workgroup_size(W)");
       this.scope.inline(entry, entry.parameters.map(builtinValue));
     });
-    return { body: this.builder.finish(), bindings: this.bindings, scratchBytes: this.scratchBytes };
+    return { body: this.builder.finish(), bindings: this.bindings, ...this.room };
   }
 
   lookUp(name: string): Found {
@@ -68,12 +71,13 @@ class EntryPoint implements Globals {
   allocate(type: Type): InMemory {
     const lane = this.builder.compute("mul", [LANE, u32(4)]);
     const base = this.builder.compute("add", [PARAMETERS.scratch, lane]);
-    return { type, address: { base, offset: this.reserve(sizeOf(type) * LANES) }, interleave: LANES };
+    const interleave = LANES * this.groups;
+    return { type, address: { base, offset: this.reserve("scratchBytes", sizeOf(type) * interleave) }, interleave };
   }
 
-  private reserve(bytes: number): number {
-    const offset = this.scratchBytes;
-    this.scratchBytes += Math.ceil(bytes / 16) * 16;
+  private reserve(kind: "scratchBytes" | "sharedBytes", bytes: number): number {
+    const offset = this.room[kind];
+    this.room[kind] += Math.ceil(bytes / 16) * 16;
     return offset;
   }
 
@@ -100,7 +104,7 @@ class EntryPoint implements Globals {
     }
     const type = typeOf(this.scope, written);
     if (space === "workgroup") {
-      return { type, address: { base: PARAMETERS.scratch, offset: this.reserve(sizeOf(type)) }, interleave: 1 };
+      return { type, address: { base: SHARED, offset: this.reserve("sharedBytes", sizeOf(type)) }, interleave: 1 };
     }
     const origin = this.builder.loadInvariant("u32", PARAMETERS.bindings, 4 * (this.bindings.push(name) - 1));
     return { type, address: { base: origin, offset: 0 }, interleave: 1, readOnly: access !== "read_write", origin };

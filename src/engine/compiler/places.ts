@@ -13,7 +13,7 @@ interface InRegisters {
 export interface InMemory {
   type: Type;
   address: Address;
-  /** 1 for memory that the lanes share. LANES for a lane's own array, whose words alternate with the others'. */
+  /** 1 for memory that the lanes share. The words of a lane's own array alternate with those of so many lanes. */
   interleave: number;
   readOnly?: boolean;
   /** The binding's own address, while `address` has only constant offsets from it. */

@@ -17,11 +17,18 @@ export class Shapes {
   readonly divergent = new Set<Region>();
   /** Assignments that must keep the old value in idle lanes, which will run again and read it. */
   readonly blended = new Set<Instruction>();
-  private readonly shapes = new Map<Register, Shape>([[LANE, 1]]);
   private readonly depths = new Map<Register, number>();
   private changed = true;
 
-  constructor(body: Instruction[]) {
+  /**
+   * With `within`, which has the shapes among a workgroup's lanes, it finds how the same lane differs between
+   * workgroups that run side by side.
+   */
+  constructor(
+    body: Instruction[],
+    private readonly shapes = new Map<Register, Shape>([[LANE, 1]]),
+    private readonly within?: Shapes,
+  ) {
     while (this.changed) {
       this.changed = false;
       this.visit(body, []);
@@ -68,7 +75,8 @@ export class Shapes {
 
   private result({ operation, args, target }: Extract<Instruction, { kind: "compute" }>): Shape {
     const shapes = args.map((arg) => this.of(arg));
-    if (operation.endsWith("Lanes") || shapes.every((shape) => shape === 0)) return 0;
+    if (operation.endsWith("Lanes")) return this.within ? "varying" : 0;
+    if (shapes.every((shape) => shape === 0)) return 0;
     if (shapes.includes("varying") || target.type === "f32" || target.type === "bool") return "varying";
     const [a, b] = shapes as number[];
     const factor = args.find(isConstant)?.value;
@@ -83,7 +91,7 @@ export class Shapes {
 
   private widen(register: Register, shape: Shape): void {
     const before = this.shapes.get(register);
-    const after = before === undefined || before === shape ? shape : "varying";
+    const after = (before ?? shape) === shape && this.within?.of(register) !== "varying" ? shape : "varying";
     this.shapes.set(register, after);
     this.changed ||= before !== after;
   }

@@ -1,6 +1,8 @@
+import type { Rejoin, Simple, Syntax } from "../compiler/flow.ts";
+import { Flow } from "../compiler/flow.ts";
 import { bitsOf } from "../compiler/fold.ts";
-import type { Address, Block, Branch, Instruction, Operand, Operation, Register } from "../compiler/ir.ts";
-import { flatten, isConstant, LANE, LANES, PARAMETERS, SPARE_BYTES } from "../compiler/ir.ts";
+import type { Address, Instruction, Operand, Operation, Register } from "../compiler/ir.ts";
+import { isConstant, LANE, LANES, PARAMETERS, SHARED, SPARE_BYTES } from "../compiler/ir.ts";
 import type { Lowered } from "../compiler/lower.ts";
 import { readByLoops } from "../compiler/optimise.ts";
 import { Shapes } from "../compiler/shapes.ts";
@@ -9,50 +11,57 @@ import { deathsIn, Locals } from "./locals.ts";
 
 const EACH_LANE = Array.from({ length: LANES }, (_, lane) => lane);
 const MASK = "(local.get $mask)";
-const NO_LANES = "(v128.const i64x2 0 0)";
 const SPARE = `(i32.sub (local.get $r${PARAMETERS.scratch.id}) (i32.const ${SPARE_BYTES}))`;
-/** An arm of at most this many pure instructions is cheaper to run than to jump over. */
-const LONGEST_UNGUARDED_ARM = 24;
 
 /**
  * Writes one workgroup as one WebAssembly function, with its lanes in a SIMD vector. Integers and booleans of a
  * known stride are held as lane 0's scalar, and all else as vectors. `$mask` holds the lanes that are running.
  */
-export function emit({ body, scratchBytes }: Lowered): string {
+export function emit({ body, scratchBytes: own, sharedBytes }: Lowered): string {
+  const scratchBytes = own + sharedBytes;
   const emitter = new Emitter(new Shapes(body), readByLoops(body));
   emitter.sequence(body, undefined);
   const constants = [...emitter.constants];
   const parameters = Object.values(PARAMETERS).map(({ id }) => `(param $r${id} i32)`);
   return `(module (import "ranef" "memory" (memory 1 65536 shared))
-(func (export "workgroup") ${parameters.join(" ")} (local $r${LANE.id} i32) (local $mask v128)
+(func (export "workgroup") ${parameters.join(" ")} (local $r${SHARED.id} i32) (local $r${LANE.id} i32) (local $mask v128)
 ${emitter.locals.declarations.join(" ")} ${constants.map(([, name]) => `(local ${name} v128)`).join(" ")}
 ${constants.map(([text, name]) => `(v128.store ${SPARE} ${text}) (local.set ${name} (v128.load ${SPARE}))`).join("\n")}
 ${scratchBytes ? `(memory.fill (local.get $r${PARAMETERS.scratch.id}) (i32.const 0) (i32.const ${scratchBytes}))` : ""}
+(local.set $r${SHARED.id} (i32.add (local.get $r${PARAMETERS.scratch.id}) (i32.const ${own})))
 (local.set $mask (v128.const i64x2 -1 -1))
 ${emitter.lines.join("\n")}))`;
 }
 
-/** The label where idle lanes next come back: the place to jump when none is running. Unset if none is idle. */
-type Rejoin = string | undefined;
+const SYNTAX: Syntax = {
+  mask: "$mask",
+  noLanes: "(v128.const i64x2 0 0)",
+  combine: (operation, a, b) => `(v128.${operation} ${a} ${b})`,
+  read: (name) => `(local.get ${name})`,
+  write: (name, mask) => `(local.set ${name} ${mask})`,
+  jump: (label) => `(br ${label})`,
+  jumpIfIdle: (label) => `(br_if ${label} (i32.eqz (v128.any_true ${MASK})))`,
+  block: (label) => [`(block ${label}`, ")"],
+  loop: () => ["(loop", "(br 0))"],
+  branch: (condition) => [`(if ${condition} (then`, ") (else", "))"],
+};
 
-class Emitter {
-  readonly lines: string[] = [];
+class Emitter extends Flow {
   readonly locals = new Locals();
   /** The local of each register that is alive, and those that the instructions under way have borrowed. */
   private readonly homes = new Map<Register, string>();
   private readonly borrowed: string[] = [];
-  private readonly labels = new Map<Block, string>();
   /** The local that holds each vector constant that a loop uses. */
   readonly constants = new Map<string, string>();
-  private names = 0;
-  private loops = 0;
 
   constructor(
     private readonly shapes: Shapes,
     private readonly pinned: Set<Operand>,
-  ) {}
+  ) {
+    super(SYNTAX, shapes.divergent);
+  }
 
-  sequence(body: Instruction[], rejoin: Rejoin): void {
+  override sequence(body: Instruction[], rejoin: Rejoin): void {
     const deaths = deathsIn(body);
     for (const [index, instruction] of body.entries()) {
       const earlier = this.borrowed.length;
@@ -62,8 +71,8 @@ class Emitter {
     }
   }
 
-  private instruction(instruction: Instruction, rejoin: Rejoin): void {
-    const { lines, shapes } = this;
+  protected simple(instruction: Simple, rejoin: Rejoin): void {
+    const { shapes } = this;
     switch (instruction.kind) {
       case "compute":
         this.set(instruction.target, this.compute(instruction.operation, instruction.args, instruction.target));
@@ -83,74 +92,7 @@ class Emitter {
       }
       case "store":
         this.store(instruction.address, instruction.value, rejoin);
-        break;
-      case "if":
-        if (shapes.divergent.has(instruction)) this.divergentBranch(instruction, rejoin);
-        else this.uniformBranch(instruction, rejoin);
-        break;
-      case "block":
-        this.block(instruction, rejoin);
-        break;
-      case "repeat":
-        lines.push("(loop");
-        this.loops++;
-        this.sequence(instruction.body, rejoin);
-        this.loops--;
-        lines.push("(br 0))");
-        break;
-      case "exit": {
-        const label = this.labels.get(instruction.block);
-        if (!shapes.divergent.has(instruction.block)) lines.push(`(br ${label})`);
-        else {
-          lines.push(`(local.set ${label} (v128.or (local.get ${label}) ${MASK}))`);
-          lines.push(`(local.set $mask ${NO_LANES}) (br ${rejoin})`);
-        }
-      }
     }
-  }
-
-  private uniformBranch({ condition, arms }: Branch, rejoin: Rejoin): void {
-    this.lines.push(`(if ${this.scalar(condition)} (then`);
-    this.sequence(arms[0], rejoin);
-    this.lines.push(") (else");
-    this.sequence(arms[1], rejoin);
-    this.lines.push("))");
-  }
-
-  private divergentBranch(branch: Branch, rejoin: Rejoin): void {
-    const before = this.hold(MASK);
-    const survivors = branch.arms.map((arm, i) => {
-      const mask = this.hold(`(v128.${i === 0 ? "and" : "andnot"} ${before} ${this.vector(branch.condition)})`);
-      if (arm.length === 0) return mask;
-      const label = this.name();
-      this.lines.push(`(local.set $mask ${mask}) (block ${label}`);
-      const isPure = arm.every(({ kind }) => kind === "compute" || kind === "declare" || kind === "assign");
-      if (!isPure || arm.length > LONGEST_UNGUARDED_ARM) this.skipIfIdle(label);
-      this.sequence(arm, label);
-      this.lines.push(")");
-      return this.hold(MASK);
-    });
-    this.resume(branch, escapes(branch) ? `(v128.or ${survivors.join(" ")})` : before, rejoin);
-  }
-
-  private block(block: Block, rejoin: Rejoin): void {
-    const diverges = this.shapes.divergent.has(block);
-    // A divergent block's label also names the local that gathers the lanes that have left it.
-    const label = diverges ? this.local(NO_LANES) : this.name();
-    this.labels.set(block, label);
-    this.lines.push(`(block ${label}`);
-    this.sequence(block.body, diverges ? label : rejoin);
-    this.lines.push(")");
-    if (diverges) this.resume(block, `(v128.or ${MASK} (local.get ${label}))`, rejoin);
-  }
-
-  private resume(region: Block | Branch, mask: string, rejoin: Rejoin): void {
-    this.lines.push(`(local.set $mask ${mask})`);
-    if (rejoin && escapes(region)) this.skipIfIdle(rejoin);
-  }
-
-  private skipIfIdle(label: string): void {
-    this.lines.push(`(br_if ${label} (i32.eqz (v128.any_true ${MASK})))`);
   }
 
   private compute(operation: Operation, args: Operand[], target: Register): string {
@@ -241,11 +183,11 @@ class Emitter {
     return operand.type !== "f32" && this.shapes.of(operand) !== "varying";
   }
 
-  private scalar(operand: Operand): string {
+  protected scalar(operand: Operand): string {
     return isConstant(operand) ? `(i32.const ${operand.value})` : this.read(operand);
   }
 
-  private vector(operand: Operand): string {
+  protected vector(operand: Operand): string {
     if (isConstant(operand)) {
       const bits = operand.type === "bool" ? 0 - operand.value : bitsOf(operand);
       return this.constant(EACH_LANE.map(() => bits));
@@ -261,7 +203,7 @@ class Emitter {
   /** Passes through memory on entry, or V8 would rebuild it with three instructions at each use inside a loop. */
   private constant(words: number[]): string {
     const text = `(v128.const i32x4 ${words.join(" ")})`;
-    if (this.loops === 0 || !words.some(Boolean)) return text;
+    if (!this.regions.some(({ kind }) => kind === "repeat") || !words.some(Boolean)) return text;
     const name = this.constants.get(text) ?? `$c${this.constants.size}`;
     this.constants.set(text, name);
     return `(local.get ${name})`;
@@ -280,25 +222,10 @@ class Emitter {
       this.lines.push(`(v128.store ${SPARE} ${this.vector(target)})`);
   }
 
-  private name(): string {
-    return `$t${this.names++}`;
-  }
-
-  private local(vector: string): string {
+  protected local(vector: string): string {
     const name = this.locals.take("v128");
     this.borrowed.push(name);
     this.lines.push(`(local.set ${name} ${vector})`);
     return name;
   }
-
-  /** Evaluates a vector now, and returns the text that reads it. */
-  private hold(vector: string): string {
-    return `(local.get ${this.local(vector)})`;
-  }
-}
-
-/** Whether lanes can leave this region for a block outside it. */
-function escapes(region: Block | Branch): boolean {
-  const inside = new Set(flatten([region]));
-  return [...inside].some((instruction) => instruction.kind === "exit" && !inside.has(instruction.block));
 }

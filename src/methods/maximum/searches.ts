@@ -36,7 +36,7 @@ function threadHost(thread: number): Host {
 
 /** On the cpu engine the searches are a small part of the work, and the kernels need the cores. */
 function hostsFor({ name, concurrency }: Engine, batch: number): Host[] {
-  const available = Math.min(name === "gpu" ? allottedThreads() - 1 : Math.floor(concurrency / 4), MOST_THREADS);
+  const available = Math.min(name === "gpu" ? allottedThreads() - 1 : Math.floor(concurrency / 12), MOST_THREADS);
   const count = Math.min(available, Math.floor(batch / SMALLEST_PARTY));
   return count === 0
     ? [async (order) => search(order)]

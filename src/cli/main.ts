@@ -143,6 +143,7 @@ const parser = yargs(hideBin(process.argv))
           account: value("For sbatch"),
           time: value("For sbatch: each task's limit"),
           mem: value("For sbatch"),
+          clusters: value("For sbatch"),
         })
         .options({
           gpus: value("For sbatch: each task's GPUs"),

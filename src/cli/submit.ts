@@ -6,9 +6,10 @@ import { repeatsNote } from "./progress.ts";
 export async function submit(options: ranef.SubmitOptions & { study: string }): Promise<void> {
   const { folder, engine, shards, submitted, queued, repeats, jobs } = await ranef.submit(options.study, options);
   if (repeats) console.error(repeatsNote(repeats));
-  for (const [i, { id, options, script }] of jobs.entries()) {
+  for (const [i, { id, options, script, unset = [] }] of jobs.entries()) {
+    const sbatch = [...(unset.length > 0 ? ["env", ...unset.map((name) => `-u${name}`)] : []), "sbatch", ...options];
     if (id) console.log(`${id} ${i + 1 < jobs.length ? "array" : "assembly"}`);
-    else console.log(`printf %s ${quoted(script)} |\n  sbatch ${options.map(quoted).join(" ")}\n`);
+    else console.log(`printf %s ${quoted(script)} |\n  ${sbatch.map(quoted).join(" ")}\n`);
   }
   if (queued.length > 0)
     console.error(`Already waiting or running: ${counted(queued.length, "shard")} (${indexList(queued)}).`);

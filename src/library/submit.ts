@@ -10,9 +10,22 @@ import { checkRoom } from "../results/publish.ts";
 import { Store } from "../results/store.ts";
 import { expectedSeconds, guessedEffort } from "../run/cost.ts";
 import { type Repeats, repeatsOf } from "../run/repeats.ts";
+import {
+  asksForGpus,
+  concernsGpus,
+  isPlacement,
+  type SbatchOption,
+  sbatchOptions,
+  secondsIn,
+  valueIn,
+  variablesOf,
+  wordsOf,
+} from "../run/sbatch-options.ts";
 import { deal, MOST_SHARDS, wholeStudy } from "../run/shards.ts";
 import {
+  addressedTo,
   type Batch,
+  clustersIn,
   indexList,
   largestArray,
   queued,
@@ -39,6 +52,7 @@ export interface SubmitOptions extends Overrides {
   cpus?: number;
   mem?: string;
   account?: string;
+  clusters?: string;
   /** More options for sbatch. */
   sbatch?: string[];
   /** Submits nothing and writes nothing. */
@@ -59,46 +73,53 @@ export interface Submission {
 }
 
 const [SHARD_SECONDS, MOST_DEFAULT_SHARDS] = [1800, 100];
-const ASKS_FOR_GPU = /^(-G|--gpu|--gres|--(cpus|mem|ntasks)-per-gpu)/;
-/** ranef sets these itself, and needs them as it sets them. */
-const RESERVED = /^(-[adJ]|--(array|dependency|job-name|wrap)(=|$))/;
+/** Ample for an assembly, and within the limit of most default partitions. */
+const ASSEMBLY_MINUTES = 60;
 
-/** Reads sbatch's forms of a time: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
-function secondsIn(time = ""): number {
-  const [, days, clock] = /^(?:(\d+)-)?(\d+(?::\d+){0,2})$/.exec(time) ?? [];
-  const fields = clock?.split(":").map(Number) ?? [];
-  const units = days || fields.length === 3 ? [3600, 60, 1] : [60, 1];
-  return fields.reduce((sum, field, i) => sum + field * units[i], 86_400 * Number(days ?? 0)) || Infinity;
+type Extras = Omit<Batch, "script">;
+
+/** What to pass on to the assembly, which needs no GPU, in order of preference. */
+function assemblyExtras(passed: SbatchOption[]): Extras[] {
+  const without = (isDropped: (option: SbatchOption) => boolean, ...more: string[]): Extras => ({
+    options: [...wordsOf(passed.filter((option) => !isDropped(option))), ...more],
+    unset: variablesOf(passed.filter(isDropped)),
+  });
+  const inPlace = without(concernsGpus);
+  if (!asksForGpus(passed) || !passed.some(isPlacement)) return [inPlace];
+  // A GPU partition or QOS often refuses a job with no GPU. Some clusters have no other, though.
+  const time = valueIn(passed, "time");
+  const isLong = time !== undefined && secondsIn(time) > 60 * ASSEMBLY_MINUTES;
+  const isForShards = (option: SbatchOption): boolean =>
+    concernsGpus(option) || isPlacement(option) || (isLong && option.name === "time");
+  return [without(isForShards, ...(isLong ? [`--time=${ASSEMBLY_MINUTES}`] : [])), inPlace];
 }
 
 export async function submitStudy(source: StudySource, options: SubmitOptions): Promise<Submission> {
   const { cpus = 1, sbatch: more = [], dryRun } = options;
-  const reserved = more.find((option) => RESERVED.test(option));
-  if (reserved)
-    throw new InputError(`ranef sets the jobs' array, dependency and name itself, so ${reserved} cannot be passed.`);
-  const named = (["partition", "account", "time", "mem", "gpus"] as const).flatMap((key) =>
+  const named = (["partition", "account", "time", "mem", "gpus", "clusters"] as const).flatMap((key) =>
     options[key] ? [`--${key}=${options[key]}`] : [],
   );
-  const passed = [...named, ...more];
+  const passed = sbatchOptions([...named, ...more]);
   const { study: outlined, text, file } = outline(source, options);
   const study = completed(outlined);
   const folder = resolve(options.out ?? defaultFolder(study));
   const earlier = readManifest(folder);
-  const usual = passed.some((option) => /^(-G|--gpus|--gres=gpu)/.test(option)) ? "gpu" : (earlier?.engine ?? "cpu");
+  const usual = asksForGpus(passed) ? "gpu" : (earlier?.engine ?? "cpu");
   const engine = options.engine && options.engine !== "auto" ? options.engine : usual;
   const manifest = manifestOf(study, engine);
   await checkRoom(folder, tablesOf(manifest), study.inputs);
   const whole = sumOf(study.scenarios.map(sizeOf));
   const seconds = expectedSeconds(whole, guessedEffort(whole, engine), engine === "cpu" ? cpus : 1);
-  const wanted = seconds / Math.min(SHARD_SECONDS, secondsIn(options.time) / 3);
+  const wanted = seconds / Math.min(SHARD_SECONDS, secondsIn(valueIn(passed, "time")) / 3);
   const { shards = Math.min(Math.ceil(wanted), MOST_DEFAULT_SHARDS) } = options;
 
   const isOffline = dryRun && !reachesCluster();
-  const size = isOffline ? USUAL_ARRAY_SIZE : Math.min(largestArray(), MOST_SHARDS);
+  const clusters = isOffline ? [] : clustersIn(valueIn(passed, "clusters"));
+  const size = isOffline ? USUAL_ARRAY_SIZE : Math.min(...clusters.map(largestArray), MOST_SHARDS);
   // An array's name has its first shard, so the queue tells which shards are on their way. It is read before the
   // store, or a task that ended in between would seem neither queued nor done.
   const prefix = `ranef-${digest(`${folder} ${manifest.id} ${shards}`).slice(0, 8)}-`;
-  const live = (isOffline ? [] : queued()).filter(({ name, index }) => name.startsWith(prefix) && index >= 0);
+  const live = clusters.flatMap(queued).filter(({ name, index }) => name.startsWith(prefix) && index >= 0);
   const onTheirWay = new Set(live.map(({ name, index }) => Number(name.slice(prefix.length)) + index));
   const store = new Store(folder, keysOf(manifest));
   const unfinished = deal(manifest, shards).flatMap((parts, i) =>
@@ -128,7 +149,14 @@ export async function submitStudy(source: StudySource, options: SubmitOptions): 
     ...(options.data ? [`--data=${resolve(options.data)}`] : []),
   );
   const common = [`--chdir=${logs}`, "--nodes=1", "--ntasks=1"];
-  const send = (batch: Batch): Submission["jobs"][number] => ({ ...batch, id: dryRun ? undefined : sbatch(batch) });
+  // A job can wait only for jobs of its own cluster, so all follow the first.
+  let cluster = live[0]?.cluster;
+  const send = (batch: Batch): Submission["jobs"][number] => {
+    const addressed = { ...batch, options: [...batch.options, ...(clusters.length > 1 ? addressedTo(cluster) : [])] };
+    const job = dryRun ? undefined : sbatch(addressed);
+    cluster ??= job?.cluster;
+    return { ...addressed, id: job?.id };
+  };
   const firsts = [...new Set(submitted.map((shard) => shard - ((shard - 1) % size)))];
   const arrays = firsts.map((first) => {
     const indices = submitted.filter((shard) => shard >= first && shard < first + size).map((shard) => shard - first);
@@ -138,20 +166,29 @@ export async function submitStudy(source: StudySource, options: SubmitOptions): 
         `--array=${indexList(indices)}`,
         ...common,
         `--cpus-per-task=${cpus}`,
-        ...passed,
+        ...wordsOf(passed),
       ],
       script: `${run} --shard="$((SLURM_ARRAY_TASK_ID + ${first}))/${shards}"\n`,
     });
   });
   // Only now, so that a job that Slurm refuses leaves the folder to the study that it had.
   if (!dryRun) writeManifest(folder, manifest);
-  const awaited = [...new Set([...live.map(({ job }) => job), ...arrays.map(({ id }) => id ?? "ARRAY")])];
-  const withoutGpu = passed.filter(
-    (option, i) => !ASKS_FOR_GPU.test(option) && (option.startsWith("-") || !ASKS_FOR_GPU.test(passed[i - 1])),
+  const awaited = [...new Set([...live, ...arrays].map(({ id }) => id ?? "ARRAY"))];
+  const own = [`--job-name=${prefix}assemble`, `--dependency=afterany:${awaited.join(":")}`, ...common];
+  let refusal = "";
+  for (const extras of assemblyExtras(passed)) {
+    try {
+      const assembly = send({
+        ...extras,
+        options: [...own, ...extras.options],
+        script: `${ranef("assemble", folder)}\n`,
+      });
+      return { ...submission, jobs: [...arrays, assembly] };
+    } catch (error) {
+      refusal += `${(error as Error).message}\n`;
+    }
+  }
+  throw new InputError(
+    `${refusal}The shards are submitted (${awaited.join(", ")}), but Slurm refused the job that assembles their tables. When they have ended, run: ranef assemble ${quoted(folder)}`,
   );
-  const assembly = send({
-    options: [`--job-name=${prefix}assemble`, `--dependency=afterany:${awaited.join(":")}`, ...common, ...withoutGpu],
-    script: `${ranef("assemble", folder)}\n`,
-  });
-  return { ...submission, jobs: [...arrays, assembly] };
 }

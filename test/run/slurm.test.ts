@@ -46,7 +46,7 @@ test("a dry run passes options on, keeps GPUs from the assembly, and writes noth
   expect(array).toMatch(
     /--engine=gpu .*--array=0-1 .*--cpus-per-task=4 --partition=big --time=2:00:00 --gpus=1 --qos=long --gres gpu:a100:1$/s,
   );
-  expect(assembly).toMatch(/ assemble .*--dependency=afterany:ARRAY .*--partition=big --time=2:00:00 --qos=long$/s);
+  expect(assembly).toMatch(/ assemble .*--dependency=afterany:ARRAY .*--ntasks=1 --time=60$/s);
   expect(readdirSync(cwd)).toEqual([]);
   expect(ranef("submit", studyFile(DENSITIES), "--dry-run", "--", "--array=1-3")).toMatchObject({ status: 2 });
 });

@@ -1,3 +1,4 @@
+import { InputError } from "../../errors.ts";
 import { type DeviceBuffer, DeviceLost, type Engine, type Grid, type Kernel } from "../engine.ts";
 import { compilingOnce, type Shader, withFiles } from "../shader.ts";
 import type { Variable } from "../wgsl/syntax.ts";
@@ -10,6 +11,13 @@ const PORTABLE_LANES = 32;
 
 interface Allocation extends DeviceBuffer {
   buffer: GPUBuffer;
+}
+
+/** The device is sound, but Dawn or the driver will not compile one of a study's kernels. */
+export class KernelRejected extends InputError {
+  constructor(readonly reason: string) {
+    super(`${reason}. Use --engine cpu.`);
+  }
 }
 
 /** Runs WGSL on a WebGPU adapter, through Dawn. */
@@ -53,12 +61,9 @@ export class WebGpuEngine implements Engine {
   readonly compile = compilingOnce(async (shader, entryPoint): Promise<Kernel> => {
     const variables = shader.bindingsOf(entryPoint);
     const entries = variables.map(layoutEntry);
-    const layout = this.gpu.createBindGroupLayout({ entries });
-    await this.throwIfFailed();
-    const pipeline = await this.gpu.createComputePipelineAsync({
-      label: entryPoint,
-      layout: this.gpu.createPipelineLayout({ bindGroupLayouts: [layout] }),
-      compute: { module: await this.shaderModule(shader, ""), entryPoint },
+    const { layout, pipeline } = await this.pipelineOf(shader, entryPoint, entries).catch((error: Error) => {
+      const [said] = error.message.trim().split("\n");
+      throw this.failure ?? new KernelRejected(`The kernel ${entryPoint} does not compile on ${this.device}: ${said}`);
     });
     const dispatch = async (grid: Grid, buffers: DeviceBuffer[]): Promise<void> => {
       const bound = entries.map(({ binding }, i) => ({
@@ -80,10 +85,29 @@ export class WebGpuEngine implements Engine {
     const subgroups = this.gpu.features.has("subgroups");
     const header = `${subgroups ? "enable subgroups; diagnostic(off, subgroup_uniformity);" : ""} const W = ${this.lanes}u;`;
     const files = withFiles(shader.files, [`engine/reduce-${subgroups ? "subgroup" : "portable"}.wgsl`]);
-    const module = this.gpu.createShaderModule({ code: [header, ...files.map(({ text }) => text)].join("\n") });
-    await this.throwIfFailed();
-    return module;
+    const code = [header, ...files.map(({ text }) => text)].join("\n");
+    return this.validated(() => this.gpu.createShaderModule({ code }));
   });
+
+  private async pipelineOf(shader: Shader, entryPoint: string, entries: GPUBindGroupLayoutEntry[]) {
+    await this.throwIfFailed();
+    const layout = await this.validated(() => this.gpu.createBindGroupLayout({ entries }));
+    const pipeline = await this.gpu.createComputePipelineAsync({
+      label: entryPoint,
+      layout: await this.validated(() => this.gpu.createPipelineLayout({ bindGroupLayouts: [layout] })),
+      compute: { module: await this.shaderModule(shader, ""), entryPoint },
+    });
+    return { layout, pipeline };
+  }
+
+  /** An object that is invalid spoils only its own kernel, so its error is kept from `throwIfFailed`. */
+  private async validated<T>(create: () => T): Promise<T> {
+    this.gpu.pushErrorScope("validation");
+    const created = create();
+    const error = await this.gpu.popErrorScope();
+    if (error) throw new Error(error.message);
+    return created;
+  }
 
   allocate(bytes: number): Allocation {
     return { bytes, buffer: this.gpu.createBuffer({ size: bytes, usage: STORAGE | UNIFORM | COPY_SRC | COPY_DST }) };

@@ -1,30 +1,77 @@
-import type { EngineName } from "../engine/engine.ts";
-import { openEngine } from "../engine/open.ts";
+import type { Engine, EngineName } from "../engine/engine.ts";
+import { automaticCard, findCards, GpuUnusable, openEngine } from "../engine/open.ts";
 import { findFault } from "../engine/self-test.ts";
-import { diagnose, thisMachine } from "../engine/webgpu/diagnosis.ts";
-import { surveyAdapters } from "../engine/webgpu/survey.ts";
-import { formatTable } from "../report/text.ts";
+import { type Card, cardsNamed, labelOf } from "../engine/webgpu/cards.ts";
+import { type Survey, surveyAdapters } from "../engine/webgpu/survey.ts";
+import { InputError } from "../errors.ts";
+import { formatTable, grouped } from "../report/text.ts";
 
 const PASSED = "passed";
+/** The rest of the minute is for starting and ending. */
+const MEASURING_SECONDS = 50;
 
-async function testedRow(name: EngineName): Promise<string[]> {
+/** The device, and how its self-test went. */
+async function tested(name: EngineName, card?: Card): Promise<[device: string, outcome: string]> {
+  const label = card && labelOf(card);
+  if (label && card.barred) return [label, `not run: ${card.barred}`];
   try {
-    const engine = await openEngine(name);
+    const engine = await openEngine(name, { card });
     const fault = await findFault(engine).finally(() => engine.close());
-    return [name, engine.device, fault ? `failed: ${fault}` : PASSED];
+    return [label ?? engine.device, fault ? `failed: ${fault}` : PASSED];
   } catch (error) {
-    return [name, "", (error as Error).message];
+    return [label ?? "", `failed: ${error instanceof GpuUnusable ? error.reason : (error as Error).message}`];
   }
 }
 
-export async function devices(): Promise<void> {
-  const [survey, cpu] = await Promise.all([surveyAdapters(), testedRow("cpu")]);
-  const gpu = survey.kind === "none" ? ["gpu", "no WebGPU adapter", "not run"] : await testedRow("gpu");
-  console.log(formatTable(["engine", "device", "self-test"], [gpu, cpu]));
-  const reason = survey.kind === "software" ? ", because this adapter is a software one" : "";
-  console.log(`\n--engine auto takes ${survey.kind === "hardware" && gpu[2] === PASSED ? "gpu" : "cpu"}${reason}.`);
-  if (survey.kind !== "hardware") console.log(diagnose(survey, thisMachine()));
-  else if (gpu[2] !== PASSED)
-    console.log("A GPU that fails its self-test would give wrong results. Update its driver.");
-  if (survey.messages) console.error(`\nThe search for an adapter reported:\n${survey.messages.trimEnd()}`);
+function verdict(survey: Survey, failed: Card[]): string {
+  try {
+    const card = automaticCard(survey);
+    if (failed.includes(card)) return "cpu.\nA GPU that fails its self-test would give wrong results.";
+    return `gpu, on card ${survey.cards.indexOf(card)}, for any study that is long enough to gain by it.`;
+  } catch (error) {
+    if (!(error instanceof GpuUnusable)) throw error;
+    return `cpu${survey.kind === "software" ? ", because there is only a software adapter" : ""}.\n${error.reason}`;
+  }
+}
+
+export async function devices({ card: wanted, measure }: { card?: string; measure?: boolean }): Promise<void> {
+  if (measure) return measureCard(wanted);
+  const [survey, cpu] = await Promise.all([surveyAdapters(), tested("cpu")]);
+  const { cards, messages } = survey;
+  const rows = cards.length > 0 ? [] : [["gpu", "", "no WebGPU adapter", "not run"]];
+  const failed: Card[] = [];
+  for (const card of wanted === undefined || cards.length === 0 ? cards : cardsNamed(wanted, cards)) {
+    const [device, outcome] = await tested("gpu", card);
+    rows.push(["gpu", `${cards.indexOf(card)}`, device, outcome]);
+    if (outcome !== PASSED) failed.push(card);
+  }
+  console.log(formatTable(["engine", "card", "device", "self-test"], [...rows, ["cpu", "", ...cpu]]));
+  if (wanted === undefined || cards.length === 0) console.log(`\n--engine auto takes ${verdict(survey, failed)}`);
+  if (survey.kind === "none" && messages) console.error(`\nThe search for an adapter reported:\n${messages.trimEnd()}`);
+}
+
+async function measureCard(wanted?: string): Promise<void> {
+  const [card, other] = wanted === undefined ? [] : await findCards(wanted);
+  if (other) throw new InputError("--measure takes one card at a time.");
+  const gpu = await openEngine("gpu", { card });
+  const cpu = await openEngine("cpu");
+  await printMeasurements(gpu, cpu).finally(() => Promise.all([gpu.close(), cpu.close()]));
+}
+
+async function printMeasurements(gpu: Engine, cpu: Engine): Promise<void> {
+  const { COMPARED, measure } = await import("../library/measure.ts");
+  console.log(`gpu: ${gpu.device}\ncpu: ${cpu.device}\n`);
+  console.error("Measuring, for up to a minute.");
+  const measurements = await measure(gpu, cpu, MEASURING_SECONDS - performance.now() / 1000);
+  const spell = (value?: number): string => (value ? grouped(Number(value.toPrecision(2))) : "");
+  const rows = measurements.map(({ kind, agreeing, error, isFaulty, rates: [onGpu, onCpu] }) => {
+    const count =
+      agreeing === undefined ? "out of time" : `${isFaulty ? "DIFFER" : "agree"}: ${agreeing} of ${COMPARED} alike`;
+    return [kind, error ? "FAILED" : count, spell(onGpu), spell(onCpu), spell(onGpu && onCpu && onGpu / onCpu)];
+  });
+  console.log(formatTable(["kernel", "answers", "gpu, fits a second", "cpu, fits a second", "ratio"], rows, 2));
+  for (const { kind, error } of measurements) if (error) console.error(`${kind}: ${error}`);
+  if (!measurements.some(({ isFaulty }) => isFaulty)) return;
+  console.error("Do not trust this GPU with those kernels. Update its driver, or use --engine cpu.");
+  process.exitCode = 1;
 }

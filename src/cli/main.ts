@@ -4,6 +4,7 @@ import { hideBin } from "yargs/helpers";
 import { DeviceLost } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import { VERSION } from "../version.ts";
+import { printNote } from "./note.ts";
 import { listOf, secondsOf, shardOf, wholeNumber } from "./values.ts";
 
 const value = (describe: string) => ({ type: "string", requiresArg: true, describe }) as const;
@@ -15,6 +16,7 @@ const list = (describe: string) => ({ ...value(`${describe}, separated by commas
 
 const OUT = { ...value("The result folder"), defaultDescription: "results/NAME" };
 const ENGINE = { choices: ["auto", "gpu", "cpu"] as const, default: "auto" as const, describe: "Where to compute" };
+const CARD = value("GPUs to use: all, or numbers or names from ranef devices, separated by commas");
 const THREADS = count("threads", 1024, "Threads of the cpu engine");
 const REPLICATES = count("replicates", 1e7, "Replicates of each scenario");
 
@@ -58,13 +60,13 @@ const parser = yargs(hideBin(process.argv))
     "Run or resume a study, write its Arrow tables and print the summary",
     (command) =>
       ofStudy(command)
-        .options({ out: OUT, replicates: REPLICATES, engine: ENGINE, threads: THREADS })
+        .options({ out: OUT, replicates: REPLICATES, engine: ENGINE, threads: THREADS, card: CARD })
         .option("max-time", { ...value("Stop cleanly after this long, as in 90s or 7h30m"), coerce: secondsOf })
         .option("shard", { ...value("Compute only share I of N, and write no tables"), coerce: shardOf })
         .example("$0 run ou-mise.yaml", "The MISE table of Dion (2014)")
         .example("$0 run wheat.yaml --data yield.csv", "Fit real data with a study's model")
         .example("$0 run sweep.yaml --max-time 8h", "Stop by the morning; the same command goes on"),
-    async (options) => (await import("./run.ts")).run(options),
+    async (options) => (await import("./run.ts")).run({ ...options, onNote: printNote }),
   )
   .command(
     "status <folder>",
@@ -161,9 +163,13 @@ const parser = yargs(hideBin(process.argv))
     (command) => ofFolder(command).example("$0 assemble results/sweep", ""),
     async (options) => (await import("./run.ts")).assemble(options),
   )
-  .command("devices", "Test each engine, and say why a GPU is not used", {}, async () =>
-    (await import("./devices.ts")).devices(),
+  .command(
+    "devices",
+    "Test each engine, and say why a GPU is not used",
+    { card: CARD, measure: { type: "boolean", describe: "Compare the GPU's answers and speed with the CPU's" } },
+    async (options) => (await import("./devices.ts")).devices(options),
   )
+  .command("card-shard", false, {}, async () => (await import("../library/card-shard.ts")).serveCard())
   .example("$0 init && $0 run ou-mise.yaml", "A first study")
   .example("$0 report results/ou-mise", "Its figures")
   .example("$0 run --help", "A command's options")

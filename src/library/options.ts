@@ -14,6 +14,7 @@ const OPTIONS = z
       out: z.string(),
       data: z.string(),
       engine: z.enum(["auto", "gpu", "cpu"]),
+      card: z.string(),
       threads: count(1024),
       cpus: count(1024),
     },

@@ -1,19 +1,22 @@
 import { setImmediate } from "node:timers/promises";
 import { counted, InputError } from "../errors.ts";
-import { Assembly, tablesOf } from "../results/assemble.ts";
+import { tablesOf } from "../results/assemble.ts";
 import { ResultFolder } from "../results/folder.ts";
-import { keysOf, readManifest } from "../results/manifest.ts";
-import { checkRoom, publish } from "../results/publish.ts";
-import { Store } from "../results/store.ts";
+import { readManifest } from "../results/manifest.ts";
+import { checkRoom } from "../results/publish.ts";
+import { guessedEffort } from "../run/cost.ts";
 import { type Controls, type Run, runStudy } from "../run/run-study.ts";
+import { sizeOf, sumOf } from "../study/size.ts";
 import { completed, type Overrides, type Scenario } from "../study/study.ts";
 import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
+import { runOnCards } from "./on-cards.ts";
+import { runUnlessRejected } from "./rejected-kernel.ts";
 import { Results } from "./results.ts";
 import { defaultFolder, outline, type StudySource } from "./source.ts";
+import { assembled, hasWork, IDLE } from "./stored-work.ts";
 
 /** How often the planning of a large sweep looks whether it has been stopped. */
 const LOOK_MS = 250;
-const IDLE = { computed: 0, damaged: 0, broken: [], checkpointSeconds: 0 };
 
 export interface RunOptions extends Overrides, EngineOptions, Omit<Controls, "interval"> {
   /** The result folder. By default, results/NAME. */
@@ -31,8 +34,8 @@ export class RunResults extends Results {
 }
 
 export async function runWith(choice: EngineChoice, source: StudySource, options: RunOptions): Promise<RunResults> {
-  const { study: outlined } = outline(source, options);
-  const { out = defaultFolder(outlined), signal } = options;
+  const { study: outlined, text, file } = outline(source, options);
+  const { out = defaultFolder(outlined), signal, shard, replicates, data, base } = options;
   const scenarios: Scenario[] = [];
   let looked = performance.now();
   for (const scenario of outlined.eachScenario()) {
@@ -42,7 +45,17 @@ export async function runWith(choice: EngineChoice, source: StudySource, options
     looked = performance.now();
   }
   const study = completed(outlined, scenarios);
-  const run = await runStudy(study, await choice.settle(readManifest(out)?.engine), out, options);
+  const earlier = readManifest(out);
+  // Shards must all come to the same engine, whatever their threads, so neither length nor a kernel moves one.
+  const coreSeconds = shard || !choice.isAutomatic ? Infinity : guessedEffort(sumOf(scenarios.map(sizeOf)), "cpu").all;
+  const engine = await choice.settle(earlier?.engine, coreSeconds);
+  const cards = await choice.cards();
+  const mayChange = choice.isAutomatic && engine.name === "gpu" && !shard && !(earlier && hasWork(out, earlier));
+  let run: Run | undefined;
+  if (cards.length > 1)
+    run = await runOnCards(study, cards, { text, file, out, overrides: { replicates, data, base } }, options);
+  else if (mayChange) run = await runUnlessRejected(study, engine, out, options);
+  run ??= await runStudy(study, mayChange ? choice.source("cpu") : engine, out, options);
   return new RunResults(ResultFolder.published(out, run.assembly), run);
 }
 
@@ -52,12 +65,8 @@ export async function assembleFolder(folder: string): Promise<RunResults> {
   const manifest = readManifest(folder);
   if (!manifest) throw new InputError(`${folder} has no stored work to assemble.`);
   await checkRoom(folder, tablesOf(manifest), []);
-  const store = new Store(folder, keysOf(manifest));
-  store.setDamagedAside();
-  const assembly = new Assembly(manifest, store);
-  const damaged = store.damaged.size > 0 ? ` Set aside ${counted(store.damaged.size, "damaged chunk")}.` : "";
-  if (assembly.rows === 0) throw new InputError(`The store of ${folder} has no finished replicate.${damaged}`);
-  const archive = await publish(assembly, folder);
-  const run = { ...IDLE, complete: assembly.rows === assembly.plannedRows, damaged: store.damaged.size };
-  return new RunResults(ResultFolder.published(folder, assembly), { ...run, assembly, archive });
+  const run = await assembled(folder, manifest);
+  const damaged = run.damaged > 0 ? ` Set aside ${counted(run.damaged, "damaged chunk")}.` : "";
+  if (!run.assembly) throw new InputError(`The store of ${folder} has no finished replicate.${damaged}`);
+  return new RunResults(ResultFolder.published(folder, run.assembly), run);
 }

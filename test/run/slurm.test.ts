@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { surveyAdapters } from "../../src/engine/webgpu/survey.ts";
 import { indexList, quoted } from "../../src/run/slurm.ts";
 import { ranef, studyFile, until } from "../support/command.ts";
 import { DENSITIES } from "../support/examples.ts";
@@ -51,6 +52,8 @@ test("a dry run passes options on, keeps GPUs from the assembly, and writes noth
   expect(ranef("submit", studyFile(DENSITIES), "--dry-run", "--", "--array=1-3")).toMatchObject({ status: 2 });
 });
 
+const isSoftwareOnly = (await surveyAdapters()).kind === "software";
+
 // .ci/slurm starts such a cluster, whose MaxArraySize is 3.
 describe.skipIf(!process.env.RANEF_SLURM)("on a real cluster", () => {
   const slurm = (program, ...args) => execFileSync(program, args, { encoding: "utf8" });
@@ -83,6 +86,20 @@ describe.skipIf(!process.env.RANEF_SLURM)("on a real cluster", () => {
     expect(tablesIn(out)).toEqual(tablesIn(join(ranef("run", study, "--engine", "cpu").cwd, "results/my `study`")));
     expect(submit().stderr).toMatch(/^Nothing is missing/);
     expect(readFileSync(join(out, "slurm", `slurm-${ids[0]}_0.out`), "utf8")).toMatch(/WebAssembly SIMD, 1 thread\)/);
+  });
+
+  test.runIf(isSoftwareOnly)("a GPU job fails on a software driver, and its assembly waits elsewhere", async () => {
+    const options = ["--shards", "1", "--partition", "gpu", "--", "--gres", "gpu:1", "-C", "h100", "--hold"];
+    const { cwd, stdout } = ranef("submit", studyFile(DENSITIES), ...options);
+    const ids = stdout.match(/^\d+/gm);
+    const placeOf = (id) => slurm("squeue", "--noheader", `--jobs=${id}`, "--format=%P %f").trim();
+    expect(ids.map(placeOf)).toEqual(["gpu h100", "main (null)"]);
+    spawnSync("scontrol", ["release", ids.join()]);
+    await drained();
+    expect(readFileSync(join(cwd, `results/study/slurm/slurm-${ids[0]}_0.out`), "utf8")).toMatch(
+      /^The gpu engine cannot run\. This Slurm job has only a software driver/,
+    );
+    expect(slurm("scontrol", "show", "job", `${ids[0]}_0`)).toMatch("JobState=FAILED");
   });
 
   test("sbatch's own complaint reaches the user", () => {

@@ -22,8 +22,12 @@ export async function serveCard(): Promise<void> {
   const order = await new Promise<Order>((heard) => {
     process.on("message", (message: Order | "stop") => (message === "stop" ? stopping.abort() : heard(message)));
   });
-  await tell(await compute(order, stopping.signal).catch(asReport));
-  // A kernel that is still compiling would keep it alive.
+  let engine: Engine | undefined;
+  const open = async (): Promise<Engine> => (engine = await openEngine("gpu", { card: order.card }));
+  await tell(await compute(order, open, stopping.signal).catch(asReport));
+  // All is stored, and a tidy end would wait for kernels that are still compiling or running.
+  if (stopping.signal.aborted) process.kill(process.pid, "SIGKILL");
+  await engine?.close();
   process.exit();
 }
 
@@ -31,12 +35,11 @@ const asReport = (error: Error): Report => ({
   error: { message: error.message, isInput: error instanceof InputError },
 });
 
-async function compute({ text, file, overrides, out, card, shard }: Order, signal: AbortSignal): Promise<Report> {
-  let engine: Engine | undefined;
-  const open = async (): Promise<Engine> => {
-    engine = await openEngine("gpu", { card });
-    return engine;
-  };
+async function compute(
+  { text, file, overrides, out, shard }: Order,
+  open: () => Promise<Engine>,
+  signal: AbortSignal,
+): Promise<Report> {
   let [last, due]: [Report, number] = [{}, 0];
   const { complete, computed, damaged, broken } = await runStudy(
     parseStudy(text, file, overrides),
@@ -52,6 +55,6 @@ async function compute({ text, file, overrides, out, card, shard }: Order, signa
         tell(last);
       },
     },
-  ).finally(() => engine?.close());
+  );
   return { ...last, tally: { complete, computed, damaged, broken } };
 }

@@ -1,6 +1,6 @@
 // Work with known answers, for the faults that drivers are known to have and for what the kernels assume where WGSL
-// promises nothing. It calls the kernels' own functions, on numbers that no compiler can see.
-// Uses random.wgsl, functions.wgsl, lanes.wgsl, wide.wgsl
+// promises nothing. It works on numbers that no compiler can see.
+// Uses maths/finite.wgsl, maths/random.wgsl, maths/wide.wgsl, lanes.wgsl
 
 struct Given {
   passes: u32,
@@ -54,12 +54,16 @@ fn passes_through_infinity() -> bool {
   return given.one / (given.one + given.huge / given.zero) == 0.0;
 }
 
-// A device may keep subnormal numbers or flush them to 0, so long as no NaN or infinity comes of them.
+fn is_negligible(x: f32) -> bool {
+  return is_finite(x) && abs(x) < 1.17549435e-38;
+}
+
+// A device may keep subnormal numbers or flush them to 0. One that counts as positive must keep its bits, from which
+// a formula's logarithm is taken.
 fn handles_subnormals() -> bool {
   let subnormal = bitcast<f32>(given.subnormal_bits);
-  let underflow = exp(-100.0 * given.one);
-  let is_negligible = is_finite(underflow) && abs(underflow) < SMALLEST_NORMAL;
-  return is_negligible && reciprocal_or_zero(subnormal) == 0.0 && is_finite(log_or_zero(subnormal));
+  let positive = select(given.one, subnormal, subnormal > 0.0);
+  return is_negligible(subnormal) && is_negligible(exp(-100.0 * given.one)) && bitcast<u32>(positive) != 0u;
 }
 
 @compute @workgroup_size(W)

@@ -5,7 +5,7 @@ import { findAdapter } from "./webgpu/adapter.ts";
 import { allottedGpus, isRationed } from "./webgpu/allocation.ts";
 import { bestOf, type Card, cardsNamed } from "./webgpu/cards.ts";
 import { diagnose, thisMachine } from "./webgpu/diagnosis.ts";
-import { WebGpuEngine } from "./webgpu/engine.ts";
+import { KernelRejected, WebGpuEngine } from "./webgpu/engine.ts";
 import { mayHaveGpu, type Survey, surveyAdapters } from "./webgpu/survey.ts";
 
 interface EngineOptions {
@@ -92,7 +92,9 @@ async function openGpu({ lanes, card: given }: EngineOptions): Promise<Engine> {
   const engine = await WebGpuEngine.open(adapter, lanes).catch((error: Error) => {
     throw new GpuUnusable(`${adapter.info.device} does not open: ${error.message.split("\n")[0]}.`);
   });
-  const fault = await findFault(engine).catch((error: Error) => error.message);
+  const fault = await findFault(engine).catch((error: Error) =>
+    error instanceof KernelRejected ? `a kernel does not compile (${error.reason})` : error.message,
+  );
   if (!fault) return engine;
   await engine.close();
   throw new GpuUnusable(`${engine.device} failed its self-test, because ${fault}. Update its driver.`);

@@ -2,9 +2,9 @@
 
 import { type Card, labelOf } from "../engine/webgpu/cards.ts";
 import { InputError } from "../errors.ts";
-import { tablesOf } from "../results/assemble.ts";
-import { manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
-import { checkRoom } from "../results/publish.ts";
+import { manifestOf, readManifest, writeManifest } from "../results/store/manifest.ts";
+import { tablesOf } from "../results/tables/assemble.ts";
+import { checkRoom } from "../results/tables/publish.ts";
 import { repeatsOf } from "../run/repeats.ts";
 import type { Controls, Run } from "../run/run-study.ts";
 import { wholeStudy } from "../run/shards.ts";

@@ -1,9 +1,9 @@
 /** What a result folder's store holds, with no study and no engine. */
 
-import { Assembly } from "../results/assemble.ts";
-import { keysOf, type Manifest } from "../results/manifest.ts";
-import { publish } from "../results/publish.ts";
-import { Store } from "../results/store.ts";
+import { keysOf, type Manifest } from "../results/store/manifest.ts";
+import { Store } from "../results/store/store.ts";
+import { Assembly } from "../results/tables/assemble.ts";
+import { publish } from "../results/tables/publish.ts";
 import type { Run } from "../run/run-study.ts";
 
 export const IDLE = { computed: 0, damaged: 0, broken: [], checkpointSeconds: 0 };

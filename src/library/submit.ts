@@ -3,11 +3,11 @@ import { dirname, join, parse, resolve } from "node:path";
 import { digest } from "../digest.ts";
 import type { EngineName } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
-import { tablesOf } from "../results/assemble.ts";
-import { keysOf, manifestOf, readManifest, writeManifest } from "../results/manifest.ts";
-import { deliverText } from "../results/own-files.ts";
-import { checkRoom } from "../results/publish.ts";
-import { Store } from "../results/store.ts";
+import { keysOf, manifestOf, readManifest, writeManifest } from "../results/store/manifest.ts";
+import { Store } from "../results/store/store.ts";
+import { tablesOf } from "../results/tables/assemble.ts";
+import { deliverText } from "../results/tables/own-files.ts";
+import { checkRoom } from "../results/tables/publish.ts";
 import { expectedSeconds, guessedEffort } from "../run/cost.ts";
 import { type Repeats, repeatsOf } from "../run/repeats.ts";
 import {

@@ -12,7 +12,12 @@ describe.skipIf(!hasGpu)("on Dawn", () => {
     ["assumes that there is no NaN", "!= 0x7f800000u;", "!= 0x7f800001u;", /hides NaN/],
     ["saturates on overflow", "given.huge * given.huge", "min(given.huge * given.huge, LARGEST)", /hides NaN/],
     ["divides by 0 to give 0", "given.huge / given.zero", "given.zero", /infinity/],
-    ["takes a subnormal for a normal", "abs(x) >= SMALLEST_NORMAL", "bitcast<u32>(x) != 0u", /subnormal/],
+    [
+      "flushes a subnormal only after comparing it",
+      "subnormal, subnormal > 0.0",
+      "given.zero, given.one > 0.0",
+      /subnormal/,
+    ],
     [
       "sums half the lanes",
       "sum_over_lanes(lane, f32(own))",

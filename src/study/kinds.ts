@@ -29,8 +29,11 @@ const KEYS = {
 export type KindKeys = (typeof KEYS)[keyof typeof KEYS];
 
 /** By the `type` of a study's model. */
-export const MODEL_KINDS = new Map<string, SourceKind>(
-  Object.entries(KEYS).map(([type, keys]) => [type, { ...SOURCES[type as keyof typeof KEYS], keys }]),
-);
+export const MODEL_KINDS = new Map<string, SourceKind>([
+  ["ou", { ...SOURCES.ou, keys: KEYS.ou }],
+  ["nlme", { ...SOURCES.nlme, keys: KEYS.nlme }],
+]);
 
-export const methodOfType = (type: string): Method => METHODS[type as keyof typeof METHODS] as Method;
+const BY_TYPE = new Map(Object.entries(METHODS));
+
+export const methodOfType = (type: string): Method => BY_TYPE.get(type) as Method;

@@ -97,10 +97,14 @@ class Emitter extends Flow {
   }
 
   protected simple(instruction: Simple, rejoin: Rejoin): void {
-    if (instruction.kind === "store") return this.store(instruction.address, instruction.value, rejoin);
+    if (instruction.kind === "store") this.store(instruction.address, instruction.value, rejoin);
+    else if (instruction.kind === "compute") this.compute(instruction.operation, instruction.args, instruction.target);
+    else if (instruction.kind === "load") this.load(instruction.address, instruction.target, rejoin);
+    else this.assign(instruction);
+  }
+
+  private assign(instruction: Extract<Simple, { kind: "declare" | "assign" }>): void {
     const { target } = instruction;
-    if (instruction.kind === "compute") return this.compute(instruction.operation, instruction.args, target);
-    if (instruction.kind === "load") return this.load(instruction.address, target, rejoin);
     let value = this.isScalar(target) ? this.scalar(instruction.value) : this.vector(instruction.value);
     if (this.across.blended.has(instruction)) value = select(target.type, nameOf(target), value, this.maskFor(target));
     this.lines.push(`${instruction.kind === "declare" ? this.typeOf(target) : ""} ${nameOf(target)} = ${value};`);
@@ -128,7 +132,6 @@ class Emitter extends Flow {
             args.map((arg) => this.scalar(arg, group)),
           )
         : undefined;
-    if (this.isScalar(target) && inGroup(0)) return this.define(target, "", inGroup);
     const vectors = args.map((arg) => this.vector(arg));
     const fold = (vector: string, distance: 1 | 2): string =>
       vectorOperation(operation.slice(0, 3) as Operation, from, from, [vector, swapLanes(from, vector, distance)]);
@@ -167,8 +170,10 @@ class Emitter extends Flow {
   private load(address: Address, target: Register, rejoin: Rejoin): void {
     const [stride, step] = [this.within.of(address.base), this.across.of(address.base)];
     const type = VECTOR_TYPES[target.type];
-    if (stride === "varying")
-      return this.define(target, `(${type})GATHER(${this.addressVector(address)}, ${rejoin ? "mask" : "(I){0} - 1"})`);
+    if (stride === "varying") {
+      this.define(target, `(${type})GATHER(${this.addressVector(address)}, ${rejoin ? "mask" : "(I){0} - 1"})`);
+      return;
+    }
     // An idle workgroup's address may be wild, and is held within the heap.
     const pointers = this.groups.map((group) =>
       this.pointer(address, group, step === "varying" && rejoin !== undefined),

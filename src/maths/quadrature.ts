@@ -24,6 +24,27 @@ export function gaussLegendre(count: number): QuadraturePoint[] {
   });
 }
 
+/** The Gauss-Hermite rule for the standard normal law. Its nodes are bisected, and none are nearer than the scan's step. */
+export function gaussHermite(count: number): QuadraturePoint[] {
+  const lastTwo = (x: number): [number, number] => {
+    let [before, value] = [0, 1];
+    for (let n = 0; n < count; n++) [before, value] = [value, (x * value - Math.sqrt(n) * before) / Math.sqrt(n + 1)];
+    return [before, value];
+  };
+  const [reach, step] = [2 * Math.sqrt(count) + 0.0123, 0.1];
+  const points: QuadraturePoint[] = [];
+  for (let start = -reach; start < reach; start += step) {
+    let [low, high] = [start, start + step];
+    const side = Math.sign(lastTwo(low)[1]);
+    if (side === Math.sign(lastTwo(high)[1])) continue;
+    while (high - low > 1e-14)
+      [low, high] =
+        Math.sign(lastTwo((low + high) / 2)[1]) === side ? [(low + high) / 2, high] : [low, (low + high) / 2];
+    points.push({ node: low, weight: 1 / (count * lastTwo(low)[0] ** 2) });
+  }
+  return points;
+}
+
 /** The tanh-sinh rule, whose nodes crowd the ends enough for an integrable pole at a `low` of 0. */
 export function integrate(f: (x: number) => number, low: number, high: number): number {
   const step = 1 / 64;

@@ -3,6 +3,7 @@
 export { comte, deconvolution } from "./deconvolution/method.ts";
 export { gaussian } from "./gaussian/method.ts";
 export { kernel } from "./kernel/method.ts";
+export { focei, laplace } from "./laplace/method.ts";
 export { law } from "./law/method.ts";
 export { mcmc } from "./mcmc/method.ts";
 export { auto } from "./mixture/method.ts";

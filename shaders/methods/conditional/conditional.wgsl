@@ -80,6 +80,11 @@ struct ErrorDerivatives {
   weights: vec3f,
 }
 
+// How many rows' worth of variance the additive and the proportional part have.
+fn error_exposures(error: ErrorDerivatives) -> vec2f {
+  return error.weights.xy + error.weights.yz;
+}
+
 alias Curvature = array<Parameters, Q>;
 
 // The misfit, and the derivatives of log p(y | u) with each parameter measured in its scale.
@@ -148,8 +153,8 @@ fn slope_of(pi: Conditional, u: Effects, derivatives: Derivatives) -> Effects {
   return plus(along_effects(pi, derivatives.gradient), -1.0, product(pi.prior.inverse, u));
 }
 
-// The Cholesky factor of J' W J + R^-1, which is the inverse covariance of Laplace's approximation.
-fn precision_factor(pi: Conditional, curvature: Curvature) -> Matrix {
+// J' W J + R^-1, which is the inverse covariance of Laplace's approximation.
+fn precision_of(pi: Conditional, curvature: Curvature) -> Matrix {
   var halfway = array<Parameters, P>();
   for (var p = 0u; p < P; p++) {
     let row = along_effects(pi, curvature[p]);
@@ -157,5 +162,9 @@ fn precision_factor(pi: Conditional, curvature: Curvature) -> Matrix {
   }
   var matrix = pi.prior.inverse;
   for (var p = 0u; p < P; p++) { matrix[p] = plus(matrix[p], 1.0, along_effects(pi, halfway[p])); }
-  return cholesky(matrix);
+  return matrix;
+}
+
+fn precision_factor(pi: Conditional, curvature: Curvature) -> Matrix {
+  return cholesky(precision_of(pi, curvature));
 }

@@ -1,6 +1,7 @@
 // The log-likelihood of the data at a probe's theta, and its score. Subject i adds the logarithm of
 //   L_i = ∫ p(y_i | v) p(v) dv = Laplace's approximation to it × E[pi(v) / Laplace's density of v].
-// Uses methods/maximum/probe.wgsl, methods/maximum/importance.wgsl, methods/maximum/score.wgsl
+// The expectation is taken by sampled.wgsl or by quadrature.wgsl.
+// Uses methods/maximum/probe.wgsl, methods/conditional/mode.wgsl
 
 // A subject's modes and means on the natural scale, and the variances of its effects.
 struct Individual {
@@ -36,7 +37,7 @@ fn lightness(laplace: Laplace) -> f32 {
 }
 
 // The conditional law may have several modes, so the search starts from the last one, the mean, and draws of the prior.
-fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
+fn best_mode(pi: Conditional, probe: Probe, tolerance: f32) -> Laplace {
   var stream = stream_for(probe.slot, INFERENCE, pi.unit.subject, 0u);
   var best = no_laplace(Effects());
   var start = load_effects(pi.unit.record, MODE_AT);
@@ -44,7 +45,7 @@ fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
   for (var p = 0u; p < P; p++) { wanted = select(JUMP_SEARCHES, wanted, SMOOTH[p]); }
   var searches = 0u;
   while (searches <= wanted || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
-    let found = approximate(pi, start, 30u, 1e-4);
+    let found = approximate(pi, start, 30u, tolerance);
     // The margin keeps rounding from choosing between two copies of one mode.
     if (lightness(found) < lightness(best) - 0.05) { best = found; }
     start = plus(Effects(), min(f32(searches), 1.5), draw_noises(&stream)[0]);
@@ -55,6 +56,7 @@ fn best_mode(pi: Conditional, probe: Probe) -> Laplace {
 
 // Weighted sums of the subject's own estimates.
 struct Description {
+  weight: f32,
   naturals: Effects,
   gaps: Effects,
   squares: Effects,
@@ -72,6 +74,7 @@ fn natural_at(pi: Conditional, v: Effects) -> Parameters {
 fn add_description(pi: Conditional, mode: Effects, v: Effects, weight: f32, sum: ptr<function, Description>) {
   let values = natural_at(pi, v);
   let gaps = reported_effects(pi, plus(v, -1.0, mode));
+  (*sum).weight += weight;
   for (var p = 0u; p < P; p++) {
     (*sum).naturals[p] += weight * values[p];
     (*sum).gaps[p] += weight * gaps[p];
@@ -79,7 +82,8 @@ fn add_description(pi: Conditional, mode: Effects, v: Effects, weight: f32, sum:
   }
 }
 
-fn write_description(pi: Conditional, mode: Effects, sum: Description, weight: f32) {
+fn write_description(pi: Conditional, mode: Effects, sum: Description) {
+  let weight = sum.weight + 1e-30;
   let own = pi.unit.slot * shape.subjects + pi.unit.subject;
   let values = natural_at(pi, mode);
   for (var p = 0u; p < P; p++) {
@@ -89,78 +93,46 @@ fn write_description(pi: Conditional, mode: Effects, sum: Description, weight: f
   }
 }
 
-// What one subject's draws add up to.
-struct Integrals {
-  // pi's integral over that of Laplace's approximation, and the relative error of that.
-  ratio: f32,
+// What a way of integrating gives for one subject, by its `integral_of`.
+struct Integral {
+  mode: Effects,
+  // -2 log of Laplace's approximation, less constants.
+  laplace: f32,
+  // The logarithm of the integral over that approximation, and its Monte Carlo error.
+  correction: f32,
   error: f32,
-  moments: Moments,
+  // The scores: in each parameter's mean, in the lower triangle of F, and in the logarithm of each error's sds.
+  means: Parameters,
+  factor: Matrix,
+  errors: array<f32, 2u * RESPONSES>,
   exposures: array<f32, P + 2u * RESPONSES>,
   description: Description,
 }
 
-// Two pilots, where the probe has any, adapt the proposal. Two independent halves then tell the Monte Carlo error.
-fn integrals_of(pi: Conditional, probe: Probe, laplace: Laplace) -> Integrals {
-  var informed = identity();
-  for (var p = 0u; p < P; p++) { informed[p] = plus(informed[p], -1.0, solve(laplace.gentle_factor, informed[p])); }
-  var proposal = proposal_at(laplace.mode, laplace.gentle_factor);
-  let mirror = mirror_of(informed);
-  var sum = Integrals();
-  sum.moments.weight = 1e-30;
-  var halves = array<vec2f, 2>();
-  for (var stage = select(2u, 0u, probe.pilot > 0u); stage < 4u; stage++) {
-    let is_pilot = stage < 2u;
-    let count = select(probe.draws / 2u, probe.pilot, is_pilot);
-    let shift = random_shift(stream_for(probe.slot, INFERENCE, pi.unit.subject, 4u * probe.round + stage + 1u));
-    var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
-    for (var i = 0u; i < count + count / select(4u, 2u, probe.pilot > 0u); i++) {
-      let draw = importance_draw(proposal, shift, mirror, count, probe.pilot > 0u, i);
-      let derivatives = derivatives_at(pi, draw.v);
-      let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
-      let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;
-      add_draw(&tally, draw, weight, is_pilot);
-      // A draw with no weight may have gradients that overflow.
-      if (is_pilot || log_density < -60.0) { continue; }
-      add_sample(&sum.moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
-      for (var p = 0u; p < P; p++) { sum.exposures[p] += weight * derivatives.curvature[p][p]; }
-      for (var k = 0u; k < 2u * RESPONSES; k++) { sum.exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
-      if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &sum.description); }
-    }
-    if (is_pilot) { proposal = adapted(proposal, tally); }
-    halves = array(halves[1], vec2f(tally.conditional, tally.normal));
-  }
-  let both = halves[0] + halves[1];
-  let shares = halves[0] / both;
-  sum.ratio = both.x / both.y * exp(0.5 * (log_determinant(laplace.factor) - log_determinant(proposal.factor)));
-  sum.error = 2.0 * (shares.x - shares.y);
-  return sum;
+fn add_exposures(sum: ptr<function, Integral>, weight: f32, derivatives: Derivatives) {
+  for (var p = 0u; p < P; p++) { (*sum).exposures[p] += weight * derivatives.curvature[p][p]; }
+  for (var k = 0u; k < 2u * RESPONSES; k++) { (*sum).exposures[P + k] += weight * error_exposures(derivatives.errors[k / 2u])[k % 2u]; }
 }
 
 fn integrate_subject(pi: Conditional, probe: Probe, sums: ptr<function, Sums>) {
-  let laplace = best_mode(pi, probe);
-  let integrals = integrals_of(pi, probe, laplace);
-  let moments = integrals.moments;
+  let own = integral_of(pi, probe);
   if (pi.unit.weight == 0.0) { return; }
 
-  let constants = pi.rows * misfit_constant(pi.theta) + jacobians_of(pi);
-  (*sums)[LAPLACE_AT] -= 0.5 * (laplace.objective + log_determinant(laplace.factor) + constants);
-  (*sums)[CORRECTION_AT] += log(integrals.ratio);
-  (*sums)[NOISE_AT] += integrals.error * integrals.error;
-  let score = score_from(pi, laplace.mode, moments);
-  let modes = reported_effects(pi, laplace.mode);
-  for (var j = 0u; j < COEFFICIENTS; j++) { (*sums)[MEAN_SCORE_AT + j] += pi.regressors[j] * score.means[OWNER[j]]; }
-  for (var k = 0u; k < 2u * RESPONSES; k++) { (*sums)[ERROR_SCORE_AT + k] += score.means[ERROR_SLOPES + k]; }
-  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += integrals.exposures[k] / moments.weight; }
+  (*sums)[LAPLACE_AT] -= 0.5 * (own.laplace + (pi.rows * misfit_constant(pi.theta) + jacobians_of(pi)));
+  (*sums)[CORRECTION_AT] += own.correction;
+  (*sums)[NOISE_AT] += own.error * own.error;
+  let modes = reported_effects(pi, own.mode);
+  for (var j = 0u; j < COEFFICIENTS; j++) { (*sums)[MEAN_SCORE_AT + j] += pi.regressors[j] * own.means[OWNER[j]]; }
+  for (var k = 0u; k < 2u * RESPONSES; k++) { (*sums)[ERROR_SCORE_AT + k] += own.errors[k]; }
+  for (var k = 0u; k < P + 2u * RESPONSES; k++) { (*sums)[EXPOSURES_AT + k] += own.exposures[k]; }
   for (var p = 0u; p < P; p++) {
     (*sums)[SQUARED_MODES_AT + p] += modes[p] * modes[p];
-    for (var s = select(p, 0u, PAIRS > 0u); s <= p; s++) { (*sums)[FACTOR_SCORE_AT + triangle(p, s)] += score.factor[p][s]; }
+    for (var s = select(p, 0u, PAIRS > 0u); s <= p; s++) { (*sums)[FACTOR_SCORE_AT + triangle(p, s)] += own.factor[p][s]; }
+    if (probe.leads) { store(pi.unit.record, PULL_AT + p, own.means[p]); }
   }
   // Other probes of this dispatch still read the last mode, so `inform` moves the new one into its place.
-  if (probe.leads) {
-    store_effects(pi.unit.record, FOUND_AT, laplace.mode);
-    store_effects(pi.unit.record, PULL_AT, part_of(score.means, 0u));
-  }
-  if (probe.describes) { write_description(pi, laplace.mode, integrals.description, moments.weight); }
+  if (probe.leads) { store_effects(pi.unit.record, FOUND_AT, own.mode); }
+  if (probe.describes) { write_description(pi, own.mode, own.description); }
 }
 
 fn jacobians_of(pi: Conditional) -> f32 {

@@ -1,12 +1,15 @@
 // A probe asks about one slot's likelihood at one theta. The host's search, in src/methods/maximum/, sends
 // lists of them, and workgroup y answers the y-th. Units are subjects here, with one chain each.
-// Uses methods/conditional/arrange.wgsl, methods/conditional/conditional.wgsl
+// Uses methods/conditional/start.wgsl
 
 // A record has the subject's last mode, the one just found, and its score in each mean.
 const MODE_AT = STATE_AT;
 const FOUND_AT = MODE_AT + P;
 const PULL_AT = FOUND_AT + P;
 const RECORD_WORDS = PULL_AT + P;
+
+// The search for each mode starts at 0, where `arrange` has left it.
+fn start_unit(pi: Conditional, misfit: f32) {}
 
 // A probe as the host sends it, all in floats.
 struct Request {

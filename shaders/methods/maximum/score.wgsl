@@ -48,11 +48,6 @@ fn sample_at(pi: Conditional, v: Effects, mode: Effects, informed: Matrix, deriv
   return sample;
 }
 
-// How many rows' worth of variance the additive and the proportional part have.
-fn error_exposures(error: ErrorDerivatives) -> vec2f {
-  return error.weights.xy + error.weights.yz;
-}
-
 fn part_of(sample: Sample, first: u32) -> Effects {
   var part = Effects();
   for (var p = 0u; p < P; p++) { part[p] = sample[first + p]; }

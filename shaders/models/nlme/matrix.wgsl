@@ -41,6 +41,14 @@ fn transposed_product(matrix: Matrix, vector: Effects) -> Effects {
   return result;
 }
 
+fn transposed(matrix: Matrix) -> Matrix {
+  var result = Matrix();
+  for (var p = 0u; p < P; p++) {
+    for (var s = 0u; s < P; s++) { result[p][s] = matrix[s][p]; }
+  }
+  return result;
+}
+
 // The lower factor L of a matrix L L'. A pivot is held above rounding error, so L can always be inverted.
 fn cholesky(matrix: Matrix) -> Matrix {
   var factor = Matrix();

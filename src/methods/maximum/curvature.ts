@@ -52,7 +52,7 @@ export function* curvatureAt(
   const shortest = Math.min(Math.max(least, STEPS_OF_ROUNDING * point.rounding), LONGEST_STEP);
 
   let length = Math.max(USUAL_STEP, shortest);
-  let draws = !isSmooth ? most : isKinked ? Math.min(4 * fewest, most) : fewest;
+  let draws = !isSmooth || !surface.sizes.isSampled ? most : isKinked ? Math.min(4 * fewest, most) : fewest;
   for (let attempt = 1; moving.length > 0; attempt++) {
     const spans = reaches.map(([up, down]) => [Math.min(length, up), -Math.min(length, down)]);
     const points = directions.flatMap((direction, k) => spans[k].map((span) => plus(z, span, direction)));

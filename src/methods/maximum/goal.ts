@@ -7,7 +7,9 @@ export interface Goal {
   refine: "always" | "if_needed" | "never";
   /** Whether the observed information and a precise likelihood are wanted. */
   inference: boolean;
-  /** For each subject: while climbing, for the first look at the top, and at the very most. */
+  /** Whether the likelihood is that of a linear model, whose means have no second maximum. */
+  isLinear: boolean;
+  /** For each subject, draws or nodes: while climbing, for the first look at the top, and at the very most. */
   draws: Record<"coarse" | "fine" | "most", number>;
   /** The Monte Carlo error to reach in the log-likelihood. */
   mcse: number;

@@ -11,7 +11,7 @@ import { countKept } from "../../sources/source.ts";
 import type { Fault } from "../conditional/faults.ts";
 import type { Fitted } from "../conditional/fitted-model.ts";
 import type { Fits } from "../fits.ts";
-import { fail, NOT_CONVERGED, NOT_FINITE } from "../fits.ts";
+import { emptyFits, fail, NOT_CONVERGED, NOT_FINITE } from "../fits.ts";
 import type { Batch } from "../method.ts";
 import type { Theta } from "./coordinates.ts";
 import { BEYOND_FLOAT32 } from "./party.ts";
@@ -34,8 +34,10 @@ export class Inference {
     data: NlmeData,
     fitted: Fitted,
     private readonly settings: SearchSettings,
+    /** Whether it searches from the starting values, and not from an earlier stage's estimates. */
+    private readonly startsAlone = false,
   ) {
-    this.prober = new Prober(data, fitted, settings.drawWork);
+    this.prober = new Prober(data, fitted, settings);
     this.mostDescribed = Math.max(...Object.values(settings.keep));
     const { words, workspace } = this.prober.units;
     const individuals = this.mostDescribed > 0 ? data.design.subjects : 0;
@@ -43,12 +45,26 @@ export class Inference {
   }
 
   prepare(): Promise<void> {
-    const pooling = this.settings.goal.refine === "always" ? ["pool"] : [];
-    return this.prober.units.workspace.prepare(["integrate", "inform", "arrange", ...pooling]);
+    const pooling = this.settings.goal.refine === "always" && !this.settings.goal.isLinear ? ["pool"] : [];
+    return this.prober.units.workspace.prepare([
+      "integrate",
+      "inform",
+      "arrange",
+      ...pooling,
+      ...(this.startsAlone ? ["start_units"] : []),
+    ]);
   }
 
   release(): void {
     this.prober.units.workspace.release();
+  }
+
+  async fromStart(batch: Batch): Promise<Fits> {
+    const { units } = this.prober;
+    const fits = emptyFits(batch.slots.length);
+    const faults = await units.start(batch.slots);
+    await this.add(fits, batch, Float32Array.from(units.models.flatMap((model) => scalesOf(model).start)), faults);
+    return fits;
   }
 
   /** Fills in each slot's terms and status, from the kernels' `estimates` and the faults that they found at the start. */
@@ -58,7 +74,7 @@ export class Inference {
     const { terms, failures, notes } = fits;
     for (const [place, fault] of faults) if (!fault.mayPass) units.fail(fits, place, fault);
     const described = countKept(batch.slots, this.mostDescribed);
-    await units.arrange(batch.slots);
+    if (!this.startsAlone) await units.arrange(batch.slots);
     units.workspace.reserve("individuals", described * this.words.individuals);
     const plain = new Map<Model, PlainLayout>();
     const layouts = units.models.map((model, place) =>

@@ -4,12 +4,14 @@ import { mapValues } from "../../collections.ts";
 import { SettingError } from "../../errors.ts";
 import type { KeptTable } from "../../kept.ts";
 import { rowsOf } from "../../models/nlme/frame.ts";
+import type { Model } from "../../models/nlme/model.ts";
 import type { NlmeDesign } from "../../sources/nlme/data-sets.ts";
 import { evaluationWork } from "../conditional/cost.ts";
 import type { Fitted } from "../conditional/fitted-model.ts";
 import type { MethodPlan, Setting } from "../method.ts";
 import type { Goal } from "./goal.ts";
 import { FIT_COLUMNS, PREDICTIVE_COLUMNS } from "./predictions.ts";
+import { evaluationsOf, isLinear, isLinearInEffects } from "./quadrature.ts";
 import { likelihoodTerms, subjectColumns } from "./terms.ts";
 
 export interface SearchSettings {
@@ -18,21 +20,33 @@ export interface SearchSettings {
   keep: Record<"subjects" | "fits" | "predictive", number>;
   /** Operations for one draw of an average subject. */
   drawWork: number;
+  /** Set where the likelihood is found by quadrature: the nodes for each effect, while climbing and at the top. */
+  nodes?: [coarse: number, fine: number];
 }
 
 /** The log-likelihood's Monte Carlo error for up to a thousand subjects. It is itself an estimate, hence the margin. */
 const MCSE = 0.04;
 /** Few subjects give only a rough estimate of it, so they share at least so many draws. */
 const LEAST_DRAWS = 4096;
+/** A climb takes as many nodes for each effect as keep them within this for a subject, and takes the rest at the top. */
+const COARSE_NODES = 128;
 const MOST_PREDICTED_ROWS = 1_000_000;
 
 const powerOfTwo = (least: number): number => 2 ** Math.ceil(Math.log2(least));
 
+/** As a goal has them. Few subjects get more each, since those cost little. */
+function drawsFor({ effects }: Model, subjects: number, least: number): number[] {
+  const coarse = powerOfTwo(Math.max(16, 5 * effects, Math.min(512 / subjects, 64)));
+  const fine = powerOfTwo(Math.max(least, 4 * coarse));
+  return [coarse, fine, Math.max(fine, Math.min(2 ** 15, powerOfTwo(2 ** 25 / subjects)))];
+}
+
 export function planSearch(
-  { model }: Fitted,
+  fitted: Fitted,
   { design, keep: wanted }: Setting<NlmeDesign>,
-  { refine, inference, draws }: Pick<Goal, "refine" | "inference"> & { draws: number },
+  { refine, inference, ...asked }: Pick<Goal, "refine" | "inference"> & ({ draws: number } | { nodes: number }),
 ): Pick<MethodPlan, "terms" | "kept" | "lacks" | "work"> & { settings: SearchSettings } {
+  const { model } = fitted;
   const [{ subjects }, rows] = [design, rowsOf(design.frame)];
   if ((wanted.fits || wanted.predictive) && rows > MOST_PREDICTED_ROWS)
     throw new SettingError(["keep"], `fits and predictive are for replicates of up to ${MOST_PREDICTED_ROWS} rows.`);
@@ -44,22 +58,27 @@ export function planSearch(
     inference ? (wanted[table as KeptTable] ?? count) : 0,
   ) as typeof usual;
 
-  // Few subjects get more draws each, since those cost little.
-  const coarse = powerOfTwo(Math.max(16, 5 * model.effects, Math.min(512 / subjects, 64)));
-  const fine = powerOfTwo(Math.max(inference ? Math.max(draws, LEAST_DRAWS / subjects) : 0, 4 * coarse));
-  const most = Math.max(fine, Math.min(2 ** 15, powerOfTwo(2 ** 25 / subjects)));
-  const goal = {
-    refine,
-    inference,
-    draws: { coarse, fine, most },
-    mcse: MCSE * Math.sqrt(Math.max(subjects / 1000, 1)),
-  };
+  // One node is exact for a model that is linear in its effects, and so any draw or further node is wasted.
+  const wantedNodes = isLinearInEffects(fitted, design) ? 1 : "nodes" in asked ? asked.nodes : undefined;
+  const nodes: SearchSettings["nodes"] = wantedNodes
+    ? [Math.min(wantedNodes, 2 * Math.floor((COARSE_NODES ** (1 / model.effects) - 1) / 2) + 1), wantedNodes]
+    : undefined;
+  const [coarse, fine, most] = nodes
+    ? [...nodes, nodes[1]].map((count) => count ** model.effects)
+    : drawsFor(model, subjects, inference ? Math.max((asked as { draws: number }).draws, LEAST_DRAWS / subjects) : 0);
+  const mcse = MCSE * Math.sqrt(Math.max(subjects / 1000, 1));
+  const goal = { refine, inference, isLinear: isLinear(fitted, design), draws: { coarse, fine, most }, mcse };
   const drawWork = 3 * evaluationWork(model, design) + 60 * model.effects + 4 * model.effects * model.size;
+  const [climbing, differences] = nodes
+    ? [coarse + 3 * evaluationsOf(fitted, design), fine + evaluationsOf(fitted, design)]
+    : [coarse, coarse];
   const allDraws =
-    coarse + (refine === "always" ? 4 * coarse + fine + 100 : 0) + (inference ? 2 * model.size * coarse + 2 * fine : 0);
+    climbing +
+    (refine === "always" ? 4 * climbing + fine + 100 : 0) +
+    (inference ? 2 * model.size * differences + 2 * fine : 0);
   return {
-    settings: { goal, keep, drawWork },
-    terms: [...model.reportedTerms(inference), ...(inference ? likelihoodTerms(model) : [])],
+    settings: { goal, keep, drawWork, nodes },
+    terms: [...model.reportedTerms(inference), ...(inference ? likelihoodTerms(model, "draws" in asked) : [])],
     kept: {
       subjects: { replicates: keep.subjects, rows: subjects, columns: subjectColumns(model) },
       fits: { replicates: keep.fits, rows, columns: FIT_COLUMNS },

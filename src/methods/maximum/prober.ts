@@ -5,7 +5,9 @@ import { namesOf } from "../../models/term.ts";
 import type { NlmeData } from "../../sources/nlme/data-sets.ts";
 import type { Fitted } from "../conditional/fitted-model.ts";
 import { Units } from "../conditional/units.ts";
+import type { SearchSettings } from "./plan.ts";
 import { type Entry, type Questions, type Sizes, triangle } from "./probes.ts";
+import { evaluationsOf, hermiteRecords, quadratureCode } from "./quadrature.ts";
 
 /** Gives one dispatch's answers, by `compute` or otherwise. */
 export type Answering = (compute: () => Promise<Float64Array>) => Promise<Float64Array>;
@@ -23,9 +25,10 @@ export class Prober {
   readonly sizes: Sizes;
   /** The draws that one slot may have in a dispatch. */
   private readonly share: number;
+  /** What a probe costs besides its draws. */
+  private readonly overhead: number;
 
-  /** `drawWork` is the operations of one draw for an average subject. */
-  constructor(data: NlmeData, fitted: Fitted, drawWork: number) {
+  constructor(data: NlmeData, fitted: Fitted, { drawWork, nodes }: Pick<SearchSettings, "drawWork" | "nodes">) {
     const { model } = fitted;
     const { smooth } = model.written;
     const { subjects, frame, effects } = data.design;
@@ -36,18 +39,21 @@ export class Prober {
     this.units = new Units(data, fitted, {
       chains: 1,
       files: [
-        "methods/maximum/marginal.wgsl",
+        nodes ? "methods/maximum/quadrature.wgsl" : "methods/maximum/sampled.wgsl",
         "methods/maximum/information.wgsl",
         "methods/maximum/pooled.wgsl",
         "methods/maximum/predictions.wgsl",
       ],
       supplied: {
+        ...(nodes && quadratureCode(fitted, data.design, nodes)),
         WHITENED: true,
         SMOOTH: smooth.map((isSmooth, p) => isSmooth && !(hasCorrelatedJump && model.isCorrelated(p))),
         DIMENSION: own.map((name) => all.indexOf(name)),
       },
       stepWork: SEARCH_DRAWS * drawWork,
     });
+    if (nodes) this.units.workspace.set("hermite", hermiteRecords(nodes));
+    this.overhead = SEARCH_DRAWS + (nodes ? evaluationsOf(fitted, data.design) : 0);
     const { shader } = this.units.workspace;
     const { constants } = shader;
     const { at, words } = shader.layoutOf("probes");
@@ -58,7 +64,10 @@ export class Prober {
     this.sizes = {
       subjects,
       rows: rowsOf(frame),
-      drawsAtOnce: Math.min(2 ** Math.floor(Math.log2(Math.max(affordable, 64))), MOST_DRAWS_AT_ONCE),
+      isSampled: !nodes,
+      drawsAtOnce: nodes
+        ? Infinity
+        : Math.min(2 ** Math.floor(Math.log2(Math.max(affordable, 64))), MOST_DRAWS_AT_ONCE),
       poolingStride: Math.max(Math.floor(subjects / 128), Math.ceil(POOLED_DRAWS / this.share), 1),
       probe: { at, words },
       words: { pool: constants.POOLED_WORDS, integrate: constants.MARGINAL_WORDS, inform: constants.INFORMATION_WORDS },
@@ -76,7 +85,7 @@ export class Prober {
     const most = Math.min(MOST_PROBES, Math.ceil(MOST_WORDS / (segments * words)));
     const costOf = (probe: number): number => {
       const draws = probes[probe * stride + at.draws];
-      if (entry === "integrate") return draws + 2 * probes[probe * stride + at.pilot] + SEARCH_DRAWS;
+      if (entry === "integrate") return draws + 2 * probes[probe * stride + at.pilot] + this.overhead;
       return entry === "pool" ? POOLED_DRAWS / draws : 2;
     };
     const totals = new Float64Array(count * words);

@@ -38,6 +38,8 @@ export type Answers = Record<Entry, Float64Array>;
 export interface Sizes {
   subjects: number;
   rows: number;
+  /** Whether draws are random, and not the nodes of a rule. */
+  isSampled: boolean;
   /** The most draws that a probe may have. */
   drawsAtOnce: number;
   /** A pooled fit takes one tile in so many. */

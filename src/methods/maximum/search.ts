@@ -18,7 +18,7 @@ const [ROUGH_DRAWS, ROUGH] = [256, 0.12];
 /** Undefined where no point with a likelihood was found. */
 export function* searchFrom(surface: Surface, estimate: number[], usual: Goal): Search<Ending | undefined> {
   const isChecking = usual.refine !== "always";
-  const draws = Math.max(usual.draws.coarse, isChecking ? CHECKING_DRAWS : 0);
+  const draws = Math.max(usual.draws.coarse, isChecking && surface.sizes.isSampled ? CHECKING_DRAWS : 0);
   let first = yield* surface.at(estimate, draws, { searches: isChecking ? 0 : SEARCHES });
   if (isChecking) {
     const checked = first && (yield* check(surface, first, usual));

@@ -59,7 +59,7 @@ const WHITENED_RESOLUTION = { means: 1e-9, spreads: 1e-11 };
 const ADAPTING_DRAWS = 256;
 const LARGEST_PILOT = 512;
 /** No number of draws makes up for a mode that was missed, so the search for modes grows with them. */
-const DRAWS_PER_START = 128;
+const [DRAWS_PER_START, MOST_STARTS] = [128, 64];
 
 export class Surface {
   readonly coordinates: Coordinates;
@@ -160,8 +160,8 @@ export class Surface {
 
   private probesOf(theta: Theta, draws: number, searches: number): Probe[] {
     const each = Math.min(draws, this.sizes.drawsAtOnce);
-    const pilot = draws < ADAPTING_DRAWS ? 0 : Math.min(draws / 8, each / 2, LARGEST_PILOT);
-    const starts = searches && searches + Math.floor(each / DRAWS_PER_START);
+    const pilot = draws < ADAPTING_DRAWS || !this.sizes.isSampled ? 0 : Math.min(draws / 8, each / 2, LARGEST_PILOT);
+    const starts = searches && searches + Math.floor(Math.min(each, MOST_STARTS * DRAWS_PER_START) / DRAWS_PER_START);
     return vectorOf(draws / each, (round) => round).map((round) => ({
       theta,
       draws: each,

@@ -8,8 +8,10 @@ import { namesOf, termOf } from "../../models/term.ts";
 
 export const OF_SUBJECTS = ["mode", "mean", "shrinkage"];
 
-export const likelihoodTerms = (model: TermLayout): Term[] => [
-  ...["loglik", "loglik_mcse", "loglik_laplace", "aic", "bic"].map((label) => termOf("derived", label)),
+export const likelihoodTerms = (model: TermLayout, isSampled: boolean): Term[] => [
+  ...["loglik", ...(isSampled ? ["loglik_mcse", "loglik_laplace"] : []), "aic", "bic"].map((label) =>
+    termOf("derived", label),
+  ),
   ...model.termsOfEffects(["shrinkage"]),
 ];
 

@@ -10,8 +10,7 @@ import { scalesOf } from "../../models/nlme/scales.ts";
 /** A part of an error falls by at most this factor of its variance in one round, unless it is the only part. */
 const FASTEST_FALL = 0.1;
 
-export const isOwn = (model: Model, q: number): boolean =>
-  q < model.effects || model.coefficients.some(({ owner }, j) => owner === q && model.isFree(j));
+export const isOwn = (model: Model, q: number): boolean => q < model.effects || model.hasFreeCoefficient(q);
 
 export class SecondStage {
   /** Each response's additive and proportional sd, and their standard errors. */

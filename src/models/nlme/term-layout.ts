@@ -113,6 +113,10 @@ export class TermLayout implements PlainLayout {
     return this.termAt(index)?.fixed === false;
   }
 
+  hasFreeCoefficient(q: number): boolean {
+    return this.coefficients.some(({ owner }, j) => owner === q && this.isFree(j));
+  }
+
   isBounded(q: number): boolean {
     return (this.parameters[q].lower ?? this.parameters[q].upper) !== undefined;
   }

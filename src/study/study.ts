@@ -83,11 +83,11 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
   const { settings: written, file } = document;
   const family = familyOf(written);
   const schema = z.strictObject({ ...COMMON, ...family.shape });
-  const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true });
+  const whole = z.object(COMMON).pick({ name: true, sweep: true, until: true, tests: true, report: true });
   const { name = parse(file).name, sweep: lists = {}, until: target, tests = {} } = validate(whole, written);
   // A precision that was set for simulations says nothing about the one data set that replaces them.
   const until = overrides.data !== undefined && written.design ? undefined : target;
-  const { sweep: order = {}, until: _until, tests: _tests, ...base } = written;
+  const { sweep: order = {}, until: _until, tests: _tests, report: _report, ...base } = written;
   const sweep = new Sweep(base, lists, Object.keys(order as object));
   if (overrides.data !== undefined) sweep.drop("design");
   for (const [key, flag] of Object.entries({ replicates: "replicates", "data.file": "data" } as const)) {

@@ -1,13 +1,17 @@
 import * as z from "zod";
 import { counted, SettingError, type SettingPath, suggestion } from "../errors.ts";
-import { type Levels, levels, MOST_SCENARIOS, valuesOf } from "./levels.ts";
+import { levels, MOST_SCENARIOS, valuesOf } from "./levels.ts";
 
 /** Before exclusions. */
 const MOST_COMBINATIONS = 10 * MOST_SCENARIOS;
 /** Sweeping these would change the shape of the result tables. */
-const FIXED = /^((name|sweep|keep|until|tests)(\.|$)|methods$|model$|model\.type$)/;
+const FIXED = /^((name|sweep|keep|until|tests|report)(\.|$)|methods$|model$|model\.type$)/;
 
-const zipped = z.record(z.string(), levels);
+const namedSchema = z.strictObject({ named: z.record(z.string(), z.unknown()).describe("Each level, after its name") });
+const namedOrNot = z.union([...levels.options, namedSchema]);
+type WrittenLevels = z.infer<typeof namedOrNot>;
+
+const zipped = z.record(z.string(), namedOrNot);
 const rule = z.record(z.string(), z.unknown());
 
 export const sweepSchema = z
@@ -21,7 +25,7 @@ export const sweepSchema = z
       .optional()
       .describe("Combinations of values to leave out"),
   })
-  .catchall(levels);
+  .catchall(namedOrNot);
 
 type Settings = Record<string, unknown>;
 
@@ -40,11 +44,43 @@ interface WrittenAxis extends Axis {
   /** Where its list stands in the study, and the level of each of the list's items. */
   place: SettingPath;
   listed: number[];
+  /** Of the list's items, where they have names. */
+  names: string[];
 }
 
 /** Pairs each item of a setting that may be one item or a list with its place. */
 const itemsOf = <T>(written: T | T[] = [], place: SettingPath): [T, SettingPath][] =>
   Array.isArray(written) ? written.map((item, i) => [item, [...place, i]]) : [[written, place]];
+
+const namedIn = (written: unknown): Settings | undefined =>
+  isSettings(written) && isSettings(written.named) ? written.named : undefined;
+
+/** For each key of a written sweep, its levels' names by their `label`. */
+export function levelNamesIn({ zip, exclude: _, ...crossed }: Settings): Map<string, Map<string, string>> {
+  const lists = [crossed, zip].flat().filter(isSettings).flatMap(Object.entries);
+  const namesOf = (written: unknown) =>
+    new Map(Object.entries(namedIn(written) ?? {}).map(([name, value]) => [label(value), name]));
+  return new Map(lists.map(([key, written]) => [key, namesOf(written)]));
+}
+
+function namedValues({ named }: z.infer<typeof namedSchema>, place: SettingPath): unknown[] {
+  const [names, values] = [Object.keys(named), Object.values(named)];
+  if (names.length === 0) throw new SettingError([...place, "named"], "Name at least one level.", "key");
+  const texts = values.map(label);
+  for (const [i, name] of names.entries()) {
+    const first = names[texts.indexOf(texts[i])];
+    // JavaScript would move such a name to the front, and so change the order of the scenarios.
+    const problem = /^\d*$/.test(name)
+      ? "A level's name must be more than a whole number."
+      : first !== name && `This level already has the name "${first}".`;
+    if (problem) throw new SettingError([...place, "named", name], problem, "key");
+  }
+  return values;
+}
+
+/** Where an item of an axis's list stands in the study. */
+const placeOf = ({ place, names }: WrittenAxis, item: number): SettingPath =>
+  names.length > 0 ? [...place, "named", names[item]] : [...place, item];
 
 /** The scenarios of a study's `sweep`. Keys and zipped groups of keys are crossed, and the last varies fastest. */
 export class Sweep {
@@ -110,23 +146,33 @@ export class Sweep {
     const inside = error.path.slice(path.length);
     const blamesKey = error.offset === "key" && inside.length === 0;
     return new SettingError(
-      [...place, ...(blamesKey ? [] : [listed.indexOf(levels[swept]), ...inside])],
+      blamesKey ? place : [...placeOf(this.axes[swept], listed.indexOf(levels[swept])), ...inside],
       error.message,
       error.offset,
     );
   }
 
   /** Keys that advance together, with their levels at each step. */
-  private groupOf(lists: Record<string, Levels>, within: SettingPath): { axes: WrittenAxis[]; rows: number[][] } {
+  private groupOf(
+    lists: Record<string, WrittenLevels>,
+    within: SettingPath,
+  ): { axes: WrittenAxis[]; rows: number[][] } {
     const axes = Object.entries(lists).map(([key, written]): WrittenAxis => {
       const place = [...within, key];
       const known = new Map<string, number>();
-      const listed = valuesOf(written, place).map((value) => {
+      const listed = ("named" in written ? namedValues(written, place) : valuesOf(written, place)).map((value) => {
         const text = JSON.stringify(value);
         return known.get(text) ?? known.set(text, known.size).size - 1;
       });
       const values = [...known.keys()].map((text) => JSON.parse(text));
-      return { key, values, path: pathOf(key, this.base, place), place, listed };
+      return {
+        key,
+        values,
+        path: pathOf(key, this.base, place),
+        place,
+        listed,
+        names: Object.keys(namedIn(written) ?? {}),
+      };
     });
     const [first] = axes;
     if (!first) throw new SettingError(within, "Name the keys that advance together.");
@@ -154,11 +200,15 @@ export class Sweep {
       const axis = this.axes.findIndex((each) => each.key === key);
       const keys = this.axes.map((each) => each.key);
       if (axis < 0) throw new SettingError([...place, key], `${key} is not swept.${suggestion(key, keys)}`, "key");
-      const known = this.axes[axis].values.map(label);
-      const named = (Array.isArray(written) && !known.includes(label(written)) ? written : [written]).map(label);
+      const { values, names } = this.axes[axis];
+      const known = values.map(label);
+      const levelOf = (value: string): string => known[names.indexOf(value)] ?? value;
+      const named = (Array.isArray(written) && !known.includes(label(written)) ? written : [written])
+        .map(label)
+        .map(levelOf);
       const unknown = named.find((value) => !known.includes(value));
       if (unknown !== undefined)
-        throw new SettingError([...place, key], `${key} never is ${unknown}.${nearest(unknown, known)}`);
+        throw new SettingError([...place, key], `${key} never is ${unknown}.${nearest(unknown, [...names, ...known])}`);
       return { axis, excluded: new Set(named.map((value) => known.indexOf(value))) };
     });
     return (levels) => conditions.every(({ axis, excluded }) => excluded.has(levels[axis]));

@@ -2,7 +2,8 @@
 
 import { csvLines } from "../results/csv.ts";
 import { FEWEST_FOR_A_RATE, isFromHandful } from "../results/handful.ts";
-import { columnName, type Grid, gridsOf } from "./grids.ts";
+import { hasIntervals, tablesOf } from "./fit-grids.ts";
+import { columnName, type Grid } from "./grids.ts";
 import { failedFits } from "./notes.ts";
 import type { Pivot } from "./pivot.ts";
 import { formatTable, padded, printable, rounded } from "./text.ts";
@@ -11,7 +12,8 @@ export type SummaryFormat = "text" | "markdown" | "latex" | "csv" | "json";
 
 const LEGEND = "Monte Carlo standard errors are in brackets, and n counts the replicates.";
 
-export function legendOf({ isSingle, isPartial, columns, rows, counts }: Pivot): string[] {
+export function legendOf(pivot: Pivot): string[] {
+  const { isSingle, isPartial, columns, rows, counts } = pivot;
   const cells = rows.flatMap(({ cells }) => cells.flatMap((cell) => cell ?? []));
   const sentences = [
     !isSingle && LEGEND,
@@ -23,6 +25,8 @@ export function legendOf({ isSingle, isPartial, columns, rows, counts }: Pivot):
       `No coverage or rejection rate is given from fewer than ${FEWEST_FOR_A_RATE} replicates.`,
     columns.some(({ against }) => against !== undefined) &&
       "Differences are paired, over the replicates that both methods have.",
+    hasIntervals(pivot) &&
+      "RSE is the standard error over the estimate, and intervals are Wald intervals on each term's own scale.",
     isPartial && "The study is not complete.",
   ];
   return [sentences.filter(Boolean).join(" "), ...(isSingle ? failedFits(counts) : [])].filter(Boolean);
@@ -107,7 +111,7 @@ function json({ keys, columns, rows }: Pivot): string {
 
 export function formatSummary(pivot: Pivot, format: SummaryFormat): string {
   if (format === "csv" || format === "json") return { csv, json }[format](pivot);
-  const [grids, legend] = [gridsOf(pivot), legendOf(pivot)];
+  const [grids, legend] = [tablesOf(pivot), legendOf(pivot)];
   if (format === "latex")
     return ["% Needs \\usepackage{booktabs}", ...grids.map((grid) => latex(grid, legend))].join("\n\n");
   const text = ({ title, head, rows, labels }: Grid): string =>

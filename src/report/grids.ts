@@ -1,8 +1,9 @@
 /** Lays a pivot out as tables for people to read. */
 
 import { REJECTIONS } from "../results/rejections.ts";
+import type { Keys } from "../results/views.ts";
 import type { Cell, Pivot, PivotRow } from "./pivot.ts";
-import { grouped, levelWriter, withError } from "./text.ts";
+import { grouped, withError } from "./text.ts";
 
 /** Its first `labels` columns are text, and the rest numbers. */
 export interface Grid {
@@ -28,8 +29,23 @@ export function headingOf(measure: string, isSingle = false): string {
   return HEADINGS[measure] ?? measure;
 }
 
-export const columnName = ({ method, against }: Pivot["columns"][number]): string =>
-  against === undefined ? method : `${method} − ${against}`;
+export const columnName = ({ method, against }: Pivot["columns"][number], write = (name: string) => name): string =>
+  against === undefined ? write(method) : `${write(method)} − ${write(against)}`;
+
+/** Writes the cells of a row's swept keys, which are empty where the row above has the same scenario. */
+export function levelCells(
+  { keys, labels }: Pick<Pivot, "keys" | "labels">,
+  rows: Pick<Keys, "levels">[],
+): (row: Omit<Keys, "method">, above?: Pick<Keys, "scenario">) => string[] {
+  const writers = keys.map((key, axis) =>
+    labels.levelWriter(
+      key,
+      rows.map(({ levels }) => levels[axis]),
+    ),
+  );
+  return ({ scenario, levels }, above) =>
+    levels.map((level, axis) => (above?.scenario === scenario ? "" : writers[axis](level)));
+}
 
 export const capitalised = (text: string): string => text[0].toUpperCase() + text.slice(1);
 
@@ -40,10 +56,16 @@ export function groupedBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<
 }
 
 /** A table for each measure, with a column for each method. With one method, one table has a column for each measure. */
-export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
-  const writers = keys.map((_, axis) => levelWriter(rows.map(({ levels }) => levels[axis])));
+export function gridsOf(pivot: Pivot): Grid[] {
+  const {
+    columns,
+    rows,
+    isSingle,
+    labels: { method, term, key },
+  } = pivot;
+  const [keys, levelsOf] = [pivot.keys.map(key), levelCells(pivot, rows)];
   const isTest = ({ measure }: PivotRow): boolean => REJECTIONS.includes(measure);
-  const names = columns.map(columnName);
+  const names = columns.map((column) => columnName(column, method));
   const written = (cell?: Cell): string =>
     !cell ? "" : isSingle && cell.failed ? "failed" : withError(cell.value, cell.mcse);
   const grid = (title: string, more: string[], heads: string[], lines: Line[]): Grid => {
@@ -53,20 +75,14 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
     const isOneMethod = heads !== names;
     const hasCount = (column: number): boolean =>
       isOneMethod ? counted.length > 0 && column === shown.at(-1) : counted.includes(column);
-    const body = lines.map(([{ scenario, levels }, labels, cells], i) => {
+    const body = lines.map(([row, labels, cells], i) => {
       const counts = cells.flatMap((cell) => cell?.n ?? []);
       const range = [...new Set([Math.min(...counts), Math.max(...counts)])].map(grouped).join("–");
       const numbers = shown.flatMap((column) => {
         const failed = (isOneMethod ? cells.find(Boolean) : cells[column])?.failed;
         return [written(cells[column]), ...(hasCount(column) ? [failed === undefined ? "" : grouped(failed)] : [])];
       });
-      const isRepeated = lines[i - 1]?.[0].scenario === scenario;
-      return [
-        ...levels.map((level, axis) => (isRepeated ? "" : writers[axis](level))),
-        ...labels,
-        ...numbers,
-        ...(isSingle ? [] : [range]),
-      ];
+      return [...levelsOf(row, lines[i - 1]?.[0]), ...labels, ...numbers, ...(isSingle ? [] : [range])];
     });
     const figures = shown.flatMap((column) => [heads[column], ...(hasCount(column) ? ["failed"] : [])]);
     const head = [...keys, ...more, ...figures, ...(isSingle ? [] : ["n"])];
@@ -79,7 +95,7 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
   );
   const grids = [...byMeasure].map(([measure, own]) => {
     const isMise = measure === "mean" && !isSingle && own.every(({ term }) => term === "ise");
-    const lines = own.map((row): Line => [row, isMise ? [] : [row.term], row.cells]);
+    const lines = own.map((row): Line => [row, isMise ? [] : [term(row.term)], row.cells]);
     return grid(isMise ? "MISE" : capitalised(headingOf(measure, isSingle)), isMise ? [] : ["term"], names, lines);
   });
   if (columns.length === 1 && byMeasure.size > 1) {
@@ -91,7 +107,7 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
     const lines = [...byTerm.values()].map(
       (own): Line => [
         own[0],
-        [own[0].term],
+        [term(own[0].term)],
         measures.map((measure) => own.find((row) => row.measure === measure)?.cells[0]),
       ],
     );
@@ -113,7 +129,7 @@ export function gridsOf({ keys, columns, rows, isSingle }: Pivot): Grid[] {
         "Tests",
         ["test", "measure"],
         names,
-        tests.map((row) => [row, [row.term, headingOf(row.measure)], row.cells]),
+        tests.map((row) => [row, [term(row.term), headingOf(row.measure)], row.cells]),
       ),
     );
   return grids;

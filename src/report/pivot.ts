@@ -1,6 +1,7 @@
 /** The summary as tables of scenarios against methods. */
 
 import { InputError, suggestion } from "../errors.ts";
+import type { Scale } from "../maths/links.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { unlessHandful } from "../results/handful.ts";
 import { type Measure, pairedDifference, type Values } from "../results/measures.ts";
@@ -15,6 +16,7 @@ import {
   summariesOf,
   sweptKeys,
 } from "../results/views.ts";
+import { Labels, studyIn } from "./labels.ts";
 
 export interface Selection {
   /** By default `ise` where there is one and more than one replicate, and otherwise all. */
@@ -39,10 +41,13 @@ export interface PivotRow {
   measure: string;
   /** One for each column. */
   cells: (Cell | undefined)[];
+  /** For each method, the scale of the term's interval. */
+  scales: (Scale | undefined)[];
 }
 
 export interface Pivot {
   keys: string[];
+  labels: Labels;
   /** Each method, and then each difference. */
   columns: { method: string; against?: string }[];
   rows: PivotRow[];
@@ -57,7 +62,7 @@ export interface Pivot {
 
 const USUAL_MEASURES = ["mean", "bias", "empirical_se", "model_se", "rmse", "coverage", ...REJECTIONS];
 
-function checkNames(kind: string, names: string[] | undefined, known: string[]): void {
+export function checkNames(kind: string, names: string[] | undefined, known: string[]): void {
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new InputError(`These results have no ${kind} "${unknown}".${suggestion(unknown, known)}`);
@@ -113,13 +118,15 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
           const count = countOf.get(`${scenario} ${method}`);
           return found && (count ? cellOf(found, count) : found);
         });
-        return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells }] : [];
+        const scales = methods.map((method) => byMethod.get(method)?.terms.get(term)?.scale);
+        return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells, scales }] : [];
       }),
     );
   });
   if (against !== undefined && compared.length > 0) await addDifferences(folder, rows, scenarios, compared, against);
   const columns = [...methods.map((method) => ({ method })), ...compared.map((method) => ({ method, against }))];
-  return { keys: sweptKeys(reader), columns, rows, counts: shown, isSingle, isPartial, isCut };
+  const labels = new Labels(studyIn(reader));
+  return { keys: sweptKeys(reader), labels, columns, rows, counts: shown, isSingle, isPartial, isCut };
 }
 
 /** Replicates are read a term at a time where there are many, to bound the memory. */

@@ -12,8 +12,8 @@ import { criterionFigure, curveFigure, pathFigure } from "./figures/densities.ts
 import { estimateFigures } from "./figures/estimates.ts";
 import { fitFigures, predictiveFigure } from "./figures/fits.ts";
 import { measureFigures } from "./figures/measures.ts";
+import { tablesOf } from "./fit-grids.ts";
 import { legendOf } from "./formats.ts";
-import { gridsOf } from "./grids.ts";
 import { notesOn } from "./notes.ts";
 import { asideHtml, codeHtml, figureHtml, listHtml, pageHtml, tableHtml } from "./page.ts";
 import { pivotOf } from "./pivot.ts";
@@ -86,7 +86,7 @@ export async function writeReport(folder: ResultFolder, out: string): Promise<st
   );
   const sections = {
     Summary: [
-      ...gridsOf(pivot).map(tableHtml),
+      ...tablesOf(pivot).map(tableHtml),
       ...[...legendOf(pivot), ...(pivot.isCut ? ["These are the first scenarios. ranef summary prints all."] : [])].map(
         asideHtml,
       ),

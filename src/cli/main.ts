@@ -4,6 +4,7 @@ import { hideBin } from "yargs/helpers";
 import { DeviceLost } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import { VERSION } from "../version.ts";
+import { FIGURE_FLAGS, REPORT_FLAGS, reportOptionsOf } from "./report-flags.ts";
 import { listOf, secondsOf, shardOf, wholeNumber } from "./values.ts";
 
 const value = (describe: string) => ({ type: "string", requiresArg: true, describe }) as const;
@@ -90,12 +91,15 @@ const parser = yargs(hideBin(process.argv))
   )
   .command(
     "report <folder>",
-    "Write report.html, and each of its figures as SVG",
+    "Write report.html, and each of its figures with its data",
     (command) =>
       ofFolder(command)
-        .option("out", { ...value("Where to write"), defaultDescription: "the result folder" })
-        .example("$0 report results/ou-curves", ""),
-    async (options) => (await import("./results.ts")).report(options),
+        .options(REPORT_FLAGS)
+        .group(Object.keys(FIGURE_FLAGS), "With --draw:")
+        .options(FIGURE_FLAGS)
+        .example("$0 report results/ou-curves --figures svg,pdf,png --width 85", "For one column of a journal")
+        .example("$0 report results/sweep --draw heat-map --measure bias --terms CL", "One more figure"),
+    async (options) => (await import("./results.ts")).report(options.folder, reportOptionsOf(options)),
   )
   .command(
     "export <folder>",

@@ -1,6 +1,7 @@
 /** The commands that turn a result folder into something else. */
 
 import { type ExportOptions, open, type Results, type SummaryOptions } from "../index.ts";
+import type { ReportOptions } from "../report/options.ts";
 import { printable } from "../report/text.ts";
 
 type Of<T> = T & { folder: string };
@@ -16,9 +17,9 @@ export async function summary(options: Of<SummaryOptions>): Promise<void> {
   for (const note of (await results.status()).notes) console.error(printable(note));
 }
 
-export async function report(options: Of<{ out?: string }>): Promise<void> {
-  const results = await open(options.folder);
-  console.log(await results.report(options));
+export async function report(folder: string, options: ReportOptions): Promise<void> {
+  const results = await open(folder);
+  console.log(await results.report({ ...options, onNote: (note) => console.error(printable(note)) }));
   await warnIfPartial(results);
 }
 

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { type Table, tableFromIPC } from "apache-arrow";
 import { formatSummary, type SummaryFormat } from "../report/formats.ts";
 import { notesOn } from "../report/notes.ts";
+import type { ReportOptions } from "../report/options.ts";
 import { pivotOf, type Selection } from "../report/pivot.ts";
 import type { TableName } from "../results/assemble.ts";
 import type { ExportOptions } from "../results/export.ts";
@@ -73,9 +74,9 @@ export class Results {
     };
   }
 
-  /** Writes report.html and figures/*.svg into `out`, by default the result folder. Returns the page's path. */
-  async report({ out = this.folder }: { out?: string } = {}): Promise<string> {
-    return (await import("../report/report.ts")).writeReport(this.source, out);
+  /** Writes report.html, and each figure and its data in figures/. Returns the page's path. */
+  async report(options: ReportOptions = {}): Promise<string> {
+    return (await import("../report/report.ts")).writeReport(this.source, options);
   }
 
   /** Writes tables as Parquet or CSV, and returns their paths. */

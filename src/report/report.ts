@@ -2,25 +2,29 @@
 
 import { writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { sum } from "d3-array";
 import { Document, isScalar, visit } from "yaml";
 import { counted } from "../errors.ts";
 import type { ResultFolder } from "../results/folder.ts";
-import { type Count, countsOf, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
-import { autocorrelationFigure, convergenceFigure } from "./figures/chains.ts";
-import { Context } from "./figures/context.ts";
-import { criterionFigure, curveFigure, pathFigure } from "./figures/densities.ts";
-import { estimateFigures } from "./figures/estimates.ts";
-import { fitFigures, predictiveFigure } from "./figures/fits.ts";
-import { measureFigures } from "./figures/measures.ts";
+import type { TableReader } from "../results/table-reader.ts";
+import { countsOf, type Summary, summariesOf, sweptKeys } from "../results/views.ts";
+import type { Figure } from "./drawing/figure.ts";
+import type { Size } from "./drawing/layout.ts";
+import { failedIn, failureGrids } from "./failures.ts";
+import { FigureFiles } from "./figure-files.ts";
+import { type Section, usualFigures } from "./figures/catalogue.ts";
+import { Context, type Results } from "./figures/context.ts";
 import { tablesOf } from "./fit-grids.ts";
 import { legendOf } from "./formats.ts";
+import { Labels, studyIn } from "./labels.ts";
 import { notesOn } from "./notes.ts";
-import { asideHtml, codeHtml, figureHtml, listHtml, pageHtml, tableHtml } from "./page.ts";
-import { pivotOf } from "./pivot.ts";
-import { type Figure, svgOf } from "./svg.ts";
+import { checkedOptions, instructionsOf, naming, type ReportOptions } from "./options.ts";
+import { asidePart, codePart, figurePart, listPart, type Part, pageHtml, tablePart, textPart } from "./page.ts";
+import { type Pivot, pivotOf } from "./pivot.ts";
+import { requestedFigures } from "./requests.ts";
 import { grouped } from "./text.ts";
 
-const [MOST_SUMMARY_ROWS, MOST_FAILURE_ROWS, MOST_STUDY_CHARACTERS] = [300, 100, 50_000];
+const [MOST_SUMMARY_ROWS, MOST_STUDY_CHARACTERS] = [300, 50_000];
 
 /** With short lists and sets of keys on one line, as people write them. */
 function yamlOf(settings: unknown): string {
@@ -34,46 +38,7 @@ function yamlOf(settings: unknown): string {
   return document.toString({ lineWidth: 110 });
 }
 
-function failuresHtml(counts: Count[], keys: string[]): string[] {
-  const failed = counts.flatMap((count) => count.failures.map((failure) => ({ ...count, ...failure })));
-  if (failed.length === 0) return [];
-  const worst = failed.toSorted((a, b) => b.n / b.done - a.n / a.done).slice(0, MOST_FAILURE_ROWS);
-  const rows = worst.map(({ scenario, levels, method, reason, note, n, done }) => [
-    ...[scenario, ...levels].map(String),
-    method,
-    reason,
-    note,
-    `${grouped(n)} of ${grouped(done)}`,
-  ]);
-  const head = ["scenario", ...keys, "method", "reason", "first case", "replicates"];
-  const more =
-    worst.length < failed.length
-      ? asideHtml(`These are the ${worst.length} highest rates, of ${grouped(failed.length)}.`)
-      : "";
-  return [tableHtml({ title: "", head, labels: head.length - 1, rows }), more];
-}
-
-/** Returns the page's path. */
-export async function writeReport(folder: ResultFolder, out: string): Promise<string> {
-  const reader = await folder.reader("summary");
-  const summaries: Summary[] = [];
-  for await (const summary of summariesOf(reader)) summaries.push(summary);
-  const [counts, pivot] = [await countsOf(folder), await pivotOf(folder, { mostRows: MOST_SUMMARY_ROWS })];
-  const study = JSON.parse(reader.note("study") ?? "{}");
-  const context = new Context(folder, sweptKeys(reader), summaries, `${study.data?.response ?? "response"}`);
-
-  const files = new Map<string, string>();
-  const drawn = (...figures: Figure[][]): string[] =>
-    figures.flat().map((figure) => {
-      const stem = figure.name
-        .replace(/[^\w.]+/g, "-")
-        .replace(/-$/, "")
-        .slice(0, 80)
-        .toLowerCase();
-      const file = `${stem}${files.has(`${stem}.svg`) ? `-${files.size}` : ""}.svg`;
-      files.set(file, svgOf(figure));
-      return figureHtml(figure, files.get(file) as string, file);
-    });
+function provenanceOf(reader: TableReader): Part[] {
   const facts = {
     "ranef version": "version",
     engine: "engine",
@@ -81,52 +46,90 @@ export async function writeReport(folder: ResultFolder, out: string): Promise<st
     kernels: "kernels",
     "result format": "format",
   };
-  const provenance = Object.entries(facts).flatMap(([fact, key]) =>
+  const rows = Object.entries(facts).flatMap(([fact, key]) =>
     reader.note(key) ? [[fact, reader.note(key) as string]] : [],
   );
-  const sections = {
-    Summary: [
-      ...tablesOf(pivot).map(tableHtml),
-      ...[...legendOf(pivot), ...(pivot.isCut ? ["These are the first scenarios. ranef summary prints all."] : [])].map(
-        asideHtml,
-      ),
-      listHtml(notesOn(counts, JSON.parse(reader.note("notes") ?? "[]"))),
-    ],
-    Measures: drawn(pivot.isSingle ? [] : measureFigures(context)),
-    Replicates: drawn(await estimateFigures(context)),
-    Densities: drawn(await pathFigure(context), await curveFigure(context), await criterionFigure(context)),
-    Fit: drawn(await fitFigures(context), await predictiveFigure(context)),
-    Chains: drawn(await convergenceFigure(context), await autocorrelationFigure(context)),
-    Failures: failuresHtml(counts, context.keys),
-    Provenance: [
-      tableHtml({ title: "", head: ["", ""], labels: 2, rows: provenance }),
-      codeHtml(yamlOf(study).slice(0, MOST_STUDY_CHARACTERS)),
-    ],
-  };
-  const total = (of: (count: Count) => number): number => counts.reduce((sum, count) => sum + of(count), 0);
-  const failed = total(({ failures }) => failures.reduce((sum, { n }) => sum + n, 0));
-  const sizes = [
-    counted(context.scenarios.length, "scenario"),
-    counted(context.methods.length, "method"),
-    counted(
-      total(({ done }) => done),
-      "fit",
-    ),
+  return [
+    tablePart({ title: "", head: ["", ""], labels: 2, rows }),
+    codePart(yamlOf(studyIn(reader)).slice(0, MOST_STUDY_CHARACTERS)),
   ];
-  const lead = `${sizes.join(", ")}, of which ${failed > 0 ? grouped(failed) : "none"} failed.`;
+}
 
+const summaryOf = (pivot: Pivot): Part[] => [
+  ...tablesOf(pivot).map(tablePart),
+  ...[...legendOf(pivot), ...(pivot.isCut ? ["These are the first scenarios. ranef summary prints all."] : [])].map(
+    asidePart,
+  ),
+];
+
+function sizeOf({ counts }: Results): string {
+  const howMany = (key: "scenario" | "method"): string => counted(new Set(counts.map((count) => count[key])).size, key);
+  return `${howMany("scenario")}, ${howMany("method")}, ${counted(
+    sum(counts, ({ done }) => done),
+    "fit",
+  )}`;
+}
+
+/** Returns the page's path. */
+export async function writeReport(folder: ResultFolder, written: ReportOptions): Promise<string> {
+  const options = checkedOptions(written);
+  const { out = folder.path, terms, methods, where } = options;
+  const files = new FigureFiles(options);
+  const reader = await folder.reader("summary");
+  const instructions = await instructionsOf(studyIn(reader), options.study);
+  const { study } = instructions;
+  const summaries: Summary[] = [];
+  for await (const summary of summariesOf(reader)) summaries.push(summary);
+  const [labels, keys, counts] = [new Labels(study), sweptKeys(reader), await countsOf(folder)];
+  const results: Results = { folder, study, labels, keys, summaries, counts };
+  const context = await naming([], () => new Context(results, { terms, methods, where }));
+  const requested = await requestedFigures(results, instructions, options.draw);
+  const pivot = { ...(await pivotOf(folder, { mostRows: MOST_SUMMARY_ROWS })), labels };
+
+  const width = options.width ?? study.report?.width;
+  const drawn = async (figures: (Figure & { size?: Size })[]): Promise<Part[]> => {
+    const parts: Part[] = [];
+    for (const figure of figures) {
+      const added = await files.add(figure, { ...figure.size, width: figure.size?.width ?? width });
+      parts.push(figurePart(figure, added.drawing, added.files));
+    }
+    return parts;
+  };
+  const usual = async (section: Section): Promise<Part[]> => drawn(await usualFigures(context, section));
+  // These are drawn first, so that they keep the names that the user gave them.
+  const chosen = await drawn(requested.figures);
+  const failed = sum(counts, failedIn);
+  // The tables above the notes have the failures.
+  const remarks = counts.map((count) => ({ ...count, failures: [] }));
+  const sections = {
+    "Convergence and failures": [
+      textPart(failed > 0 ? "Fits that failed or did not converge enter no measure." : "Every fit has the status ok."),
+      ...(pivot.isSingle ? [] : await usual("Failures")),
+      ...failureGrids(counts, keys, labels).map(tablePart),
+      listPart(notesOn(remarks, JSON.parse(reader.note("notes") ?? "[]"))),
+    ],
+    Summary: summaryOf(pivot),
+    "Chosen figures": [...chosen, listPart(requested.skipped)],
+    Measures: pivot.isSingle ? [] : await usual("Measures"),
+    Replicates: await usual("Replicates"),
+    Densities: await usual("Densities"),
+    Fit: await usual("Fit"),
+    Chains: await usual("Chains"),
+    Provenance: provenanceOf(reader),
+  };
+  const lead = `${sizeOf(results)}, of which ${failed > 0 ? grouped(failed) : "none"} failed.`;
   const page = pageHtml(reader.note("name") ?? study.name ?? basename(resolve(folder.path)), lead, sections);
-  const texts = new Map([["report.html", page]]);
-  for (const [file, svg] of files) texts.set(`figures/${file}`, svg);
+  const contents = new Map([["report.html", page], ...files.contents]);
   await folder.derive(out, {
-    names: [...texts.keys()],
+    names: [...contents.keys()],
     write(staging) {
-      for (const [name, text] of texts) writeFileSync(join(staging, name), text);
+      for (const [name, content] of contents) writeFileSync(join(staging, name), content);
     },
     prepare(own) {
       // An earlier report's figures would pass for this one's.
       for (const name of own.files.keys()) if (name.startsWith("figures/")) own.remove(name);
     },
   });
+  for (const note of requested.skipped) options.onNote?.(note);
   return join(out, "report.html");
 }

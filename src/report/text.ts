@@ -66,3 +66,10 @@ export function duration(seconds: number): string {
   if (seconds < 6000) return `${Math.round(seconds / 60)} min`;
   return `${(seconds / 3600).toFixed(1)} h`;
 }
+
+/** As the text of an HTML or SVG element or attribute. */
+export const escaped = (text: unknown): string =>
+  printable(`${text}`).replace(
+    /[&<>"'\ufffe\uffff]/g,
+    (character) => `&#${character < "\ufffe" ? character.charCodeAt(0) : 32};`,
+  );

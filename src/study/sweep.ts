@@ -7,7 +7,10 @@ const MOST_COMBINATIONS = 10 * MOST_SCENARIOS;
 /** Sweeping these would change the shape of the result tables. */
 const FIXED = /^((name|sweep|keep|until|tests|report)(\.|$)|methods$|model$|model\.type$)/;
 
-const namedSchema = z.strictObject({ named: z.record(z.string(), z.unknown()).describe("Each level, after its name") });
+// A list gets through, so that its message can be about names and not about ranges.
+const namedSchema = z.strictObject({
+  named: z.union([z.record(z.string(), z.unknown()), z.array(z.unknown())]).describe("Each level, after its name"),
+});
 const namedOrNot = z.union([...levels.options, namedSchema]);
 type WrittenLevels = z.infer<typeof namedOrNot>;
 
@@ -65,7 +68,8 @@ export function levelNamesIn({ zip, exclude: _, ...crossed }: Settings): Map<str
 
 function namedValues({ named }: z.infer<typeof namedSchema>, place: SettingPath): unknown[] {
   const [names, values] = [Object.keys(named), Object.values(named)];
-  if (names.length === 0) throw new SettingError([...place, "named"], "Name at least one level.", "key");
+  if (names.length === 0 || Array.isArray(named))
+    throw new SettingError([...place, "named"], "Write each level after its name, as in { low: 0.1, high: 2 }.", "key");
   const texts = values.map(label);
   for (const [i, name] of names.entries()) {
     const first = names[texts.indexOf(texts[i])];

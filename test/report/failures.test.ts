@@ -9,6 +9,7 @@ import { useEngine } from "../support/engines.ts";
 import { LINES } from "../support/examples.ts";
 import { mean, sequence } from "../support/statistics.ts";
 import { newFolder, studyOf, tablesIn, where } from "../support/studies.ts";
+import { dataOf } from "./figure-files.ts";
 
 const cpu = useEngine("cpu");
 const { walk } = LINES.methods;
@@ -112,6 +113,28 @@ test("the report counts the failures, and draws neither them nor a coverage from
   expect(figure("zip")).not.toContain("seldom");
 });
 
+test("failures come first in the report, by scenario and method", async () => {
+  const page = readFileSync(await results.report(), "utf8");
+  expect(page.match(/<h2[^>]*>([^<]*)/)[1]).toBe("Convergence and failures");
+  expect(page).toMatch(/>10 of 40 \(25%\)<\/td><td[^>]*>35 of 40 \(87\.5%\)</);
+  expect(dataOf(results.folder, "failures").map(({ method, status, n }) => [method, status, n])).toEqual([
+    ["often", "ok", 30],
+    ["often", "not converged", 10],
+    ["seldom", "ok", 5],
+    ["seldom", "not converged", 35],
+  ]);
+});
+
+test("two methods are drawn against each other on just the replicates that are ok in both", async () => {
+  await results.report();
+  expect(where(dataOf(results.folder, "agreement"), { term: "a" })).toMatchObject(
+    [1, 9, 17, 25, 33].map((replicate) => ({
+      ...{ replicate, method: "seldom", against: "often" },
+      ...{ estimate: usual(replicate).a + 1, estimate_against: usual(replicate).a },
+    })),
+  );
+});
+
 test("a likelihood ratio test fails where either of its fits does", async () => {
   const settings = {
     replicates: 40,
@@ -145,7 +168,7 @@ test("a single fit that is not ok is printed as its status and note", async () =
     method === "good" ? usual(0) : null,
   );
   const text = await single.summary();
-  expect(text).toMatch(/^a +2 +failed$/m);
+  expect(text).toMatch(/^a +2\.000 +0\.100 +5\.0 +1\.804 +2\.196 +failed$/m);
   expect(text).toContain("Method bad failed: not converged (sd_a < 1 still *moves*).");
   expect(await single.summary({ format: "markdown" })).toContain("(sd_a \\< 1 still \\*moves\\*)");
   expect(await single.summary({ format: "latex" })).toContain("bad failed: not converged (sd\\_a");

@@ -9,6 +9,7 @@ import { useEngine } from "../support/engines.ts";
 import { DENSITIES, HOSTILE, LINES } from "../support/examples.ts";
 import { sequence } from "../support/statistics.ts";
 import { newFolder, runInto, writeFile } from "../support/studies.ts";
+import { dataOf, fileOf } from "./figure-files.ts";
 
 const cpu = useEngine("cpu");
 
@@ -33,7 +34,31 @@ const CASES = {
       methods: Object.fromEntries(HOSTILE.map((name) => [name, { type: "deconvolution", delta: 0.02 }])),
       keep: { curves: 25, criterion: 1, paths: 1 },
     },
-    ["criterion", "densities", "estimates", "mise-by-subjects", "trajectories"],
+    ["agreement", "criterion", "densities", "estimates", "mise-by-subjects", "trajectories"],
+  ],
+  "a simulation of many factors, with long labels": [
+    {
+      ...DENSITIES,
+      ...{ replicates: 5, keep: {} },
+      sweep: {
+        "model.effect": [
+          "uniform(0, 1)",
+          "0.4 * gamma(shape = 3, scale = 0.08) + 0.6 * gamma(shape = 30, scale = 0.035)",
+        ],
+        "model.sigma": { named: { [HOSTILE[0]]: 0.01, [HOSTILE[3]]: 0.03 } },
+        "design.subjects": [30, 70, 300],
+      },
+      report: {
+        labels: {
+          methods: { oracle: HOSTILE[0] },
+          terms: { ise: HOSTILE[2] },
+          keys: { "design.subjects": HOSTILE[1] },
+        },
+      },
+    },
+    ["by-effect", "by-sigma", "by-subjects", "heat-map", "nested-loop"]
+      .map((name) => `mise-${name}`)
+      .concat("agreement", "estimates"),
   ],
   "real paths": [
     {
@@ -54,9 +79,10 @@ const CASES = {
       tests: { slope: { type: "wald", term: "b", value: 0.4 } },
       keep: { traces: 12 },
     },
-    ["bias", "coverage", "empirical_se", "model_se", "rmse", "tests"]
+    ["bias", "empirical_se", "model_se", "rmse"]
       .map((name) => `${name}-by-a.value`)
-      .concat("convergence", "estimates", "zip"),
+      // Only one scenario has enough replicates left for a rate.
+      .concat("coverage-by-method", "tests-by-method", "agreement", "convergence", "estimates", "failures", "zip"),
   ],
   "a fit of real data": [
     {
@@ -66,25 +92,31 @@ const CASES = {
       data: { file: csv([["id", "t", "y"], ...observations]) },
       methods: { walk, chain: { type: "mcmc", draws: 200 } },
     },
-    ["autocorrelations", "convergence", "fits", "predictive-check", "residuals"],
+    ["autocorrelations", "convergence", "effects", "fits", "predictions", "predictive-check", "quantiles", "residuals"],
   ],
 };
-const folders = Object.fromEntries(Object.keys(CASES).map((name) => [name, newFolder()]));
+const [folders, narrow] = sequence(2, () => Object.fromEntries(Object.keys(CASES).map((name) => [name, newFolder()])));
+const filesOf = (name) => CASES[name][1].flatMap((figure) => [`${figure}.csv`, `${figure}.svg`]);
 
 beforeAll(async () => {
   for (const [name, [study]] of Object.entries(CASES)) {
     await runInto(folders[name], cpu.engine, study);
-    await (await open(folders[name])).report();
+    const results = await open(folders[name]);
+    await results.report();
+    await results.report({ out: narrow[name], width: 85 });
   }
 });
 
-test.each(Object.keys(CASES))("%s has just the figures that its tables allow", (name) => {
-  expect(readdirSync(join(folders[name], "figures")).sort()).toEqual(
-    CASES[name][1].map((figure) => `${figure}.svg`).sort(),
-  );
+test.each(Object.keys(CASES))("%s has just the figures that its tables allow, each with its data", (name) => {
+  expect(readdirSync(join(folders[name], "figures")).sort()).toEqual(filesOf(name).sort());
   const page = readFileSync(join(folders[name], "report.html"), "utf8");
-  expect(page).not.toMatch(/NaN|Infinity/);
-  expect(page.includes(">Failures<")).toBe(name.includes("fail"));
+  expect(page).not.toMatch(/NaN|Infinity|undefined(?! )/);
+  expect(page.includes(">Reasons<")).toBe(name.includes("fail"));
+  for (const figure of CASES[name][1]) {
+    const rows = dataOf(folders[name], figure);
+    expect(rows[0], figure).toMatchObject({ scenario: expect.any(Number), method: expect.any(String) });
+    expect(rows.flatMap(Object.values).filter((cell) => typeof cell === "string" && /^[=+\-@]/.test(cell))).toEqual([]);
+  }
 });
 
 test("a new report removes the last one's figures, and no other file", async () => {
@@ -92,10 +124,39 @@ test("a new report removes the last one's figures, and no other file", async () 
   await (await open(folders["real paths"])).report({ out });
   writeFileSync(join(out, "figures/mine.svg"), "");
   await (await open(folders["a fit of real data"])).report({ out });
-  expect(readdirSync(join(out, "figures"))).toEqual(
-    ["autocorrelations", "convergence", "fits", "mine", "predictive-check", "residuals"].map((name) => `${name}.svg`),
-  );
+  expect(readdirSync(join(out, "figures")).sort()).toEqual([...filesOf("a fit of real data"), "mine.svg"].sort());
 });
+
+/** Runs in the browser, on the text of one figure's file. */
+function faultsOfFigure(svg) {
+  const root = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+  document.body.replaceChildren(root);
+  const frame = root.getBoundingClientRect();
+  // A line's box is taller than its letters.
+  const boxes = [...document.querySelectorAll("text")]
+    .map((text) => {
+      const { left, right, top, bottom, width, height } = text.getBoundingClientRect();
+      const [x, y] = text.getCTM().b === 0 ? [0, 1.5] : [1.5, 0];
+      return {
+        text: text.textContent,
+        left: left + x,
+        right: right - x,
+        top: top + y,
+        bottom: bottom - y,
+        area: width * height,
+      };
+    })
+    .filter(({ area }) => area > 0);
+  const isOutside = ({ left, right, top, bottom }) =>
+    left < frame.left - 1 || right > frame.right + 1 || top < frame.top - 1 || bottom > frame.bottom + 1;
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  return {
+    root: root.localName,
+    errors: document.querySelectorAll("parsererror").length,
+    cut: boxes.filter(isOutside).map(({ text }) => text),
+    overlapping: boxes.flatMap((a, i) => boxes.slice(0, i).flatMap((b) => (meet(a, b) ? `${a.text} | ${b.text}` : []))),
+  };
+}
 
 describe.skipIf(!process.env.RANEF_CHROMIUM)("in Chromium", () => {
   let browser = null;
@@ -105,36 +166,40 @@ describe.skipIf(!process.env.RANEF_CHROMIUM)("in Chromium", () => {
   });
   afterAll(() => browser?.close());
 
-  test.each(Object.keys(CASES))(
-    "%s works offline, keeps labels as text, and has every label inside its figure",
-    async (name) => {
-      const page = await browser.newPage({ offline: true, bypassCSP: true });
-      const events = [];
-      for (const event of ["request", "pageerror", "console"])
-        page.on(event, (detail) => events.push(detail.url?.() ?? `${detail}`));
-      const url = pathToFileURL(join(folders[name], "report.html")).href;
-      await page.goto(url);
-      expect(events).toEqual([url]);
-      expect(await page.title()).toBe(CASES[name][0].name ?? "study");
-      expect(await page.locator("script, img").count()).toBe(0);
-      expect(await page.locator("figure > svg").count()).toBe(CASES[name][1].length);
-      if (name.includes("simulation")) expect(await page.locator("th").allTextContents()).toContain(HOSTILE[0]);
+  test.each(Object.keys(CASES))("%s works offline on a phone, and keeps labels as text", async (name) => {
+    const page = await browser.newPage({ offline: true, bypassCSP: true, viewport: { width: 360, height: 700 } });
+    const events = [];
+    for (const event of ["request", "pageerror", "console"])
+      page.on(event, (detail) => events.push(detail.url?.() ?? `${detail}`));
+    const url = pathToFileURL(join(folders[name], "report.html")).href;
+    await page.goto(url);
+    expect(events).toEqual([url]);
+    expect(await page.title()).toBe(CASES[name][0].name ?? "study");
+    expect(await page.locator("script, img").count()).toBe(0);
+    expect(await page.locator("figure svg").count()).toBe(CASES[name][1].length);
+    if (name.includes("simulation")) expect(await page.locator("th").allTextContents()).toContain(HOSTILE[0]);
 
-      for (const file of readdirSync(join(folders[name], "figures"))) {
-        await page.goto(pathToFileURL(join(folders[name], "figures", file)).href);
-        const found = await page.evaluate(() => {
-          const frame = document.documentElement.getBoundingClientRect();
-          const isOutside = ({ left, right, top, bottom }) =>
-            left < frame.left - 1 || right > frame.right + 1 || top < frame.top - 1 || bottom > frame.bottom + 1;
-          const cut = [...document.querySelectorAll("text")].filter((text) => isOutside(text.getBoundingClientRect()));
-          return {
-            root: document.documentElement.localName,
-            errors: document.querySelectorAll("parsererror").length,
-            cut: cut.map((text) => text.textContent),
-          };
+    const found = await page.evaluate(() => ({
+      width: document.documentElement.scrollWidth,
+      smallestText: Math.min(...[...document.querySelectorAll("svg")].map((svg) => 11 * svg.getScreenCTM().a)),
+      contents: [...document.querySelectorAll("nav a")].map(({ hash }) => document.querySelector(hash).textContent),
+    }));
+    expect(found.width).toBe(360);
+    expect(found.smallestText).toBeGreaterThan(8.5);
+    expect(found.contents).toEqual(await page.locator("h2, h3").allTextContents());
+  });
+
+  test.each(Object.keys(CASES))("%s has no text cut off or overlapping, across a page or a column", async (name) => {
+    const page = await browser.newPage({ offline: true });
+    for (const folder of [folders[name], narrow[name]]) {
+      for (const figure of CASES[name][1]) {
+        expect(await page.evaluate(faultsOfFigure, `${fileOf(folder, `${figure}.svg`)}`), figure).toEqual({
+          root: "svg",
+          errors: 0,
+          cut: [],
+          overlapping: [],
         });
-        expect(found, file).toEqual({ root: "svg", errors: 0, cut: [] });
       }
-    },
-  );
+    }
+  });
 });

@@ -37,6 +37,28 @@ test("a range has its ends, and values in order", () => {
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+const LAWS = { bell: "normal(0.3, 0.1)", flat: "uniform(0, 1)" };
+
+test("levels may have names, which exclusions may use", async () => {
+  const sweep = { "model.effect": { named: LAWS }, "design.subjects": [30, 40] };
+  const found = await levelsOf({ ...sweep, exclude: { "model.effect": "flat", "design.subjects": 30 } });
+  expect(found.map(Object.values)).toEqual([
+    [LAWS.bell, 30],
+    [LAWS.bell, 40],
+    [LAWS.flat, 40],
+  ]);
+});
+
+test.each([
+  [{}, /each level after its name/],
+  [{ ...LAWS, again: LAWS.bell }, /already has the name "bell"\.\n +again:/],
+  [{ ...LAWS, 2: "normal(0, 1)" }, /must be more than a whole number/],
+  [{ ...LAWS, odd: "gama(1, 2)" }, /gama.*\n +odd: gama/],
+  [[LAWS.bell], /each level after its name/],
+])("the named levels %j are refused, at their place", (named, message) => {
+  expect(() => studyOf({ ...DENSITIES, sweep: { "model.effect": { named } } })).toThrow(message);
+});
+
 test("zipped keys advance together, are crossed with the rest, and lose what is excluded", async () => {
   const sweep = {
     "design.subjects": [30, 60],

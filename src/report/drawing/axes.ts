@@ -29,10 +29,13 @@ export const rowsAxis = (names: string[], label?: string): Axis => ({
   domain: [names.length - 0.5, -0.5],
 });
 
+const MOST_LINES = 4;
+
 /** Of a panel with a row for each name, in which so many marks stand one above another. */
 export function rowsHeight(names: string[], marks: number): number {
-  const lines = names.some(({ length }) => length > 24) ? 2 : 1;
-  return Math.max(40, names.length * Math.max(4 + 12 * lines, 7 + 7 * marks));
+  const linesOf = (name: string): number => (name.length > 24 ? Math.max(2, name.split("\n").length) : 1);
+  const lines = Math.min(MOST_LINES, max(names, linesOf) ?? 1);
+  return Math.max(40, names.length * Math.max(5 + 12 * lines, 7 + 7 * marks));
 }
 
 /** Where the mark of one of several series stands in a row. */
@@ -61,15 +64,18 @@ export function numberTexts(values: number[], isLog = false): string[] {
   });
 }
 
-/** Sets of round values within a domain. */
-function candidatesOf({ domain, isLog }: Axis): number[][] {
-  const [low, high] = extent(domain) as number[];
+/** Sets of round values between two ends. */
+function candidatesOf([low, high]: number[], isLog = false): number[][] {
   const even = range(1, 9).map((count) => ticks(low, high, count));
   if (!isLog || high < 4 * low) return even;
   const powers = range(Math.floor(Math.log10(low)), Math.ceil(Math.log10(high)) + 1);
   return [
-    ...[2, 3, 5, 10, 20, 50].map((step) => powers.filter((power) => power % step === 0).map((power) => 10 ** power)),
-    ...[[1], [1, 3], [1, 2, 5]].map((leads) => powers.flatMap((power) => leads.map((lead) => lead * 10 ** power))),
+    ...[2, 3, 5, 10, 20, 50].map((step) =>
+      powers.filter((power) => power % step === 0).map((power) => Number(`1e${power}`)),
+    ),
+    ...[[1], [1, 3], [1, 2, 5]].map((leads) =>
+      powers.flatMap((power) => leads.map((lead) => Number(`${lead}e${power}`))),
+    ),
   ].map((values) => values.filter((value) => value >= low && value <= high));
 }
 
@@ -88,7 +94,8 @@ function numberTicks(axis: Axis, length: number, spacing: number, sizeOf: (text:
   const hasRoom = (set: ReturnType<typeof placed>): boolean =>
     set.every(({ at, half }, i) => i === 0 || Math.abs(at - set[i - 1].at) >= half + set[i - 1].half + LEAST_GAP);
   const own = placed(axis.ticks ?? []);
-  const round = candidatesOf(axis)
+  const beyond = ((to - from) * inset * 0.8) / (length - 2 * inset);
+  const round = candidatesOf([from - beyond, to + beyond].map(isLog ? Math.exp : Number), isLog)
     .map(placed)
     .filter(hasRoom)
     .sort((a, b) => a.length - b.length);
@@ -107,12 +114,21 @@ function nameTicks(names: string[], length: number, needed: number, linesOf: (na
 const widestOf = (texts: Map<number, string[]>): number =>
   max([...texts.values()].flat(), (line) => widthOf(line)) ?? 0;
 
+/** On one line if it fits, or else with a line for each part, so that shortening one part hides no other. */
+function rowName(name: string, room: number, lines: number): string[] {
+  const parts = name.split("\n");
+  const isWhole = widthOf(parts.join(", ")) <= room || parts.length > lines;
+  return isWhole
+    ? fitted(parts.join(", "), room, lines)
+    : parts.flatMap((part) => fitted(part, room, Math.floor(lines / parts.length)));
+}
+
 /** `room` is the width that names may take. */
 export function verticalTicks(axis: Axis, height: number, room: number): Ticks {
   const { names } = axis;
-  const lines = names && Math.min(3, Math.max(1, Math.floor((height / names.length - 2) / (LINE_HEIGHT - 1))));
+  const lines = names && Math.min(MOST_LINES, Math.max(1, Math.floor((height / names.length - 2) / (LINE_HEIGHT - 1))));
   const texts = names
-    ? nameTicks(names, height, LINE_HEIGHT - 2, (name) => fitted(name, room, lines))
+    ? nameTicks(names, height, LINE_HEIGHT - 2, (name) => rowName(name, room, lines as number))
     : numberTicks(axis, height, 30, () => LINE_HEIGHT - 4);
   return { texts, depth: TICK_ROOM + Math.ceil(widestOf(texts)) };
 }
@@ -123,7 +139,7 @@ export function horizontalTicks(axis: Axis, width: number): Ticks {
   const cell = width / names.length - 3;
   const longest = max(names, (name) => widthOf(name)) ?? 0;
   const isLevel = names.every((name) => name.split(" ").every((word) => widthOf(word) <= cell)) && longest < 2.2 * cell;
-  if (isLevel || names.every((name) => Number.isFinite(Number(name)))) {
+  if (isLevel || names.every((name) => Number.isFinite(Number(name.replace("−", "-"))))) {
     const texts = isLevel
       ? nameTicks(names, width, 1, (name) => fitted(name, cell, 3))
       : nameTicks(names, width, longest + LEAST_GAP, (name) => [name]);

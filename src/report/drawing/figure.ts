@@ -13,7 +13,7 @@ export interface Axis {
   isLog?: boolean;
   /** Used where they have room. */
   ticks?: number[];
-  /** Makes it an axis of categories, at 0, 1, 2 and so on. */
+  /** Makes it an axis of categories, at 0, 1, 2 and so on. A row's name may have parts, with a new line between. */
   names?: string[];
   /** Between the domain and the frame, in pixels. */
   inset?: number;

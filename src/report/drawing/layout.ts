@@ -65,7 +65,7 @@ function marginsOf({ panels }: Figure, width: number, columns: number, height: n
 }
 
 function columnsOf(figure: Figure, width: number): number {
-  const { panels, narrowest = 105, height = usualHeight } = figure;
+  const { panels, narrowest = 88, height = usualHeight } = figure;
   const most = Math.min(figure.columns, panels.length);
   const fitting = range(most, 1, -1).filter(
     (columns) => marginsOf(figure, width, columns, height(width / columns - 40)).frame >= narrowest,

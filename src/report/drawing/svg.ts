@@ -1,6 +1,7 @@
 /** Draws a figure as one SVG of a physical size, with panels by Observable Plot. */
 
 import * as Plot from "@observablehq/plot";
+import { range } from "d3-array";
 import { escaped } from "../text.ts";
 import type { Ticks } from "./axes.ts";
 import type { Axis, Figure } from "./figure.ts";
@@ -27,7 +28,7 @@ const tickOptions = ({ texts }: Ticks) =>
     tickSize: 3,
     tickPadding: 3,
     clip: false,
-    tickFormat: (at: number) => texts.get(at)?.join("\n"),
+    text: (at: number) => texts.get(at)?.join("\n"),
   }) as const;
 
 function panelSvg(placed: Placed, { width, height }: Layout["frame"]): string {
@@ -36,6 +37,7 @@ function panelSvg(placed: Placed, { width, height }: Layout["frame"]): string {
   const marks = plotted({
     ...{ width, height, x: scaleOf(panel.x), y: scaleOf(panel.y), clip: panel.isClipped },
     marks: [
+      Plot.ruleY(range(0.5, (panel.y.names?.length ?? 0) - 1), { stroke: "#e4e4e4", strokeWidth: 0.6 }),
       ...panel.marks,
       Plot.frame({ stroke: "#999", strokeWidth: 0.6, clip: false }),
       Plot.axisX([...xTicks.texts.keys()], { ...tickOptions(xTicks), ...(xTicks.isTurned && turned) }),

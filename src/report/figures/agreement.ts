@@ -54,7 +54,7 @@ export async function agreementFigure(context: Context): Promise<Figure[]> {
   const most = context.most(MOST_PANELS);
   const shown = spread(scenarios, Math.max(1, Math.floor(most / (scenarios[0]?.length ?? 1))));
   const panels = shown.flat().slice(0, most);
-  if (shown.length > 1) for (const { heading, group } of panels) heading.push(context.describe(group));
+  if (shown.length > 1) for (const { heading, group } of panels) heading.push(...context.describe(group));
   const across = shown.length > 1 ? shown[0].length : 0;
   return [
     {

@@ -16,6 +16,7 @@ import { failureFigure } from "./failures.ts";
 import { fitFigures } from "./fits.ts";
 import { heatMapFigures } from "./heat-map.ts";
 import { nestedLoopFigures } from "./nested-loop.ts";
+import { LOG_CAPTION } from "./observations.ts";
 import { predictiveFigure } from "./predictive.ts";
 import { quantileFigure } from "./quantiles.ts";
 import { trajectoryFigure } from "./trajectories.ts";
@@ -99,7 +100,8 @@ function adjusted(figure: Figure, choice: FigureSettings): Figure {
     });
     return { ...panel, x, y, isClipped: panel.isClipped || Boolean(choice.x_limits ?? choice.y_limits) };
   });
-  return { ...figure, panels };
+  const mayHide = [choice.x_scale, choice.y_scale].includes("log") && !figure.caption.includes(LOG_CAPTION);
+  return { ...figure, panels, caption: figure.caption + (mayHide ? LOG_CAPTION : "") };
 }
 
 /** Throws a SettingError whose path starts inside the choice. A model with several responses has a figure of fits for each. */

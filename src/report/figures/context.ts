@@ -156,6 +156,7 @@ export class Context {
   }
 
   levelText(axis: number, level: Level): string {
+    if (this.isNumber(axis, level)) return this.writers[axis](level).replace(/^-/, "−");
     // A list or a set of keys is stored as JSON.
     return this.writers[axis](level).replace(/^[[{].*[\]}]$/, (json) =>
       json.replace(/[{}"]/g, "").replace(/:/g, " ").replace(/,/g, ", "),
@@ -172,8 +173,9 @@ export class Context {
     return `${this.isNumber(axis, level) ? `${this.keyLabel(axis)} = ` : ""}${this.levelText(axis, level)}`;
   }
 
-  describe({ levels }: Pick<Keys, "levels">): string {
-    return levels.map((level, axis) => this.describeLevel(axis, level)).join(", ");
+  /** A line for each swept key. */
+  describe({ levels }: Pick<Keys, "levels">): string[] {
+    return levels.map((level, axis) => this.describeLevel(axis, level));
   }
 
   /** The end of a key's path, as much of it as no other key has. */
@@ -200,7 +202,7 @@ export class Context {
     if (scenarios.length === this.scenarios.length) return "";
     const which =
       scenarios.length === 1
-        ? `Scenario ${scenarios[0].scenario} (${this.describe(scenarios[0])})`
+        ? `Scenario ${scenarios[0].scenario} (${this.describe(scenarios[0]).join(", ")})`
         : `Scenarios ${scenarios.map(({ scenario }) => scenario).join(", ")}`;
     return ` ${which}, of ${this.scenarios.length}.`;
   }

@@ -32,7 +32,7 @@ function panelOf(context: Context, group: Group) {
     [-0.5, 0.5].map((half) => (row: number) => place(row) + half),
   );
   return {
-    heading: [context.labels.method(group.method), context.describe(group)],
+    heading: [context.labels.method(group.method), ...context.describe(group)],
     ...{
       x: columnsAxis(namesOf(column, m), "m"),
       y: rowsAxis(namesOf(line, s), "s"),

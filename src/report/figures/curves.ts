@@ -48,23 +48,27 @@ function seriesFactor(factors: Factors, { name }: Quantity, x: Factor): Factor |
 /** Levels that are set nearer to equal ratios than to equal gaps, or that span two decades, get a log axis. */
 function levelAxis(context: Context, { label }: Factor, levels: number[], isRate: boolean): Axis {
   const [low, middle, high] = [levels[0], median(levels) as number, levels[levels.length - 1]];
+  if (context.isLog("x", false) && low <= 0)
+    throw new SettingError(["x_scale"], `A log axis cannot show ${label} = ${low}.`);
   const isGeometric = Math.abs(middle - Math.sqrt(low * high)) < Math.abs(middle - (low + high) / 2);
   const isLog = context.isLog("x", spansDecades(levels, isRate ? 1 : isGeometric ? 8 : 100));
   const ticks = levels.every((level) => `${level}`.length <= 6) ? levels : undefined;
   return axisOver(levels, { label, isLog, ticks, inset: 12 });
 }
 
-function hasSlope({ choice }: Context, { name }: Quantity, x: Factor): boolean {
+function hasSlope({ choice }: Context, { name, points }: Quantity, x: Factor): boolean {
   if (choice.slope && !(x.isNumeric && spansDecades(x.levels as number[], 1) && x.levels.length > 1))
     throw new SettingError(["slope"], `A slope needs two or more positive numbers along x, which ${x.name} lacks.`);
+  if (choice.slope && points.some(({ value }) => value <= 0))
+    throw new SettingError(["slope"], "A slope on log axes needs a measure that is always positive.");
   const isSize = x.isNumeric && x.name.split(".").at(-1) === "subjects";
-  return choice.slope ?? (isSize && x.levels.length > 1 && (name === "mise" || name === "rmse"));
+  return choice.slope ?? (isSize && x.levels.length > 2 && (name === "mise" || name === "rmse"));
 }
 
 function figureOf(context: Context, quantity: Quantity, factors: Factors, x: Factor): Figure {
   const by = seriesFactor(factors, quantity, x);
   const series: Series[] = by ? seriesOf(by, MOST_SERIES) : [{ look: lookOf(0), label: "", has: () => true }];
-  const { facets, columns = 3, caption } = factors.facets([x, by], MOST_PANELS);
+  const { facets, columns, caption } = factors.facets([x, by], MOST_PANELS);
   const levels = spread(x.levels, context.most(x.isNumeric ? MOST_LEVELS : MOST_LABELS));
   const kept = new Set(levels);
   const isRate = hasSlope(context, quantity, x);
@@ -130,7 +134,13 @@ interface Line {
 function slopeKeys(lines: Line[]): Key[] {
   const keys = lines.flatMap(({ look, rate }): Key[] =>
     rate
-      ? [{ ...look, swatch: lines.length > 1 ? "dot" : "none", label: rate.slope.toFixed(2).replace("-", "−") }]
+      ? [
+          {
+            ...look,
+            swatch: lines.length > 1 ? "dot" : "none",
+            label: rate.slope.toFixed(2).replace("-0.00", "0.00").replace("-", "−"),
+          },
+        ]
       : [],
   );
   return keys.length > 0 ? [{ label: "slope", swatch: "none", colour: "" }, ...keys] : [];

@@ -53,12 +53,12 @@ export async function densityFigure(context: Context): Promise<Figure[]> {
       panelOf(context, heading, rows, ["density", "truth"], marks);
     if (count === 1) {
       const estimates = own.map(({ lines, method }) => strands(lines, "x", "density", stroked(context.lookOf(method))));
-      return panel([context.describe(own[0])], [truthOf(own[0]), estimates]);
+      return panel(context.describe(own[0]), [truthOf(own[0]), estimates]);
     }
     return own.map((each) => {
       const faint = { stroke: context.lookOf(each.method).colour, strokeWidth: 0.6, strokeOpacity: 0.6 };
       return panel(
-        [context.labels.method(each.method), context.describe(each)],
+        [context.labels.method(each.method), ...context.describe(each)],
         [strands(each.lines, "x", "density", faint), truthOf(each)],
       );
     });
@@ -88,7 +88,7 @@ export async function bandFigure(context: Context): Promise<Figure[]> {
     const peers = rowsIn(banded.filter(({ scenario }) => scenario === each.scenario));
     return panelOf(
       context,
-      [context.labels.method(each.method), context.describe(each)],
+      [context.labels.method(each.method), ...context.describe(each)],
       peers,
       ["density", "lower", "upper"],
       [

@@ -21,7 +21,8 @@ export async function estimateFigure(context: Context): Promise<Figure[]> {
   const isSweep = groups.some(({ scenario }) => scenario !== groups[0].scenario);
   const isBoxed = isSweep || groups.length > MOST_HISTOGRAMS;
   const methods = context.methods.filter((method) => groups.some((group) => group.method === method));
-  const rowOf = (group: Group): string => (isSweep ? context.describe(group) : context.labels.method(group.method));
+  const rowOf = (group: Group): string =>
+    isSweep ? context.describe(group).join("\n") : context.labels.method(group.method);
   const keyOf = (group: Group) => (isSweep ? group.scenario : group.method);
   const [rows, names] = [
     distinct(groups.map(keyOf)),

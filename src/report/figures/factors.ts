@@ -111,15 +111,17 @@ export class Factors {
   }
 
   /** A panel for each setting of the factors that are not used, or for a spread of them, and a caption's words on that. */
-  facets(used: (Factor | undefined)[], most: number): { facets: Facet[]; columns?: number; caption: string } {
+  facets(used: (Factor | undefined)[], most: number): { facets: Facet[]; columns: number; caption: string } {
     const { context, quantity, term, chosenFacets } = this;
     const factors = [...this.besides([...used, ...chosenFacets]), ...chosenFacets];
-    // Every term gets its panel, so the other factors give way.
-    const others = factors.filter((factor) => factor !== term);
+    // Every term gets its panel, and every method if there is room, so the swept keys give way.
+    const sizeOf = (some: Factor[]): number => some.reduce((product, { levels }) => product * levels.length, 1);
+    const unswept = factors.filter(({ isKey }) => !isKey);
+    const whole = unswept.filter((factor) => factor === term || sizeOf(unswept) <= context.most(most));
+    const others = factors.filter((factor) => !whole.includes(factor));
     const settings = [...groupedBy(sortedBy(others, quantity.points), (point) => cellOf(others, point)).values()];
-    const terms = factors.includes(term) ? term.levels.length : 1;
-    const shown = spread(settings, Math.max(1, Math.floor(context.most(most) / terms)));
-    const headed = factors.filter((factor) => factor === term || shown.length > 1);
+    const shown = spread(settings, Math.max(1, Math.floor(context.most(most) / sizeOf(whole))));
+    const headed = factors.filter((factor) => whole.includes(factor) || shown.length > 1);
     const cells = [...groupedBy(sortedBy(factors, shown.flat()), (point) => cellOf(factors, point)).values()];
     const facets = cells.slice(0, 2 * context.most(most)).map((points) => ({
       points,
@@ -135,17 +137,17 @@ export class Factors {
         ` This shows ${shown.length} of ${settings.length} settings of the other factors.`,
       facets.length < cells.length && ` This shows ${facets.length} of ${cells.length} panels.`,
     ];
-    const across = headed.length > 1 ? (headed.at(-1) as Factor).levels.length : facets.length === 4 ? 2 : Infinity;
-    return {
-      facets,
-      columns: across > 1 && across <= 4 ? across : undefined,
-      caption: caption.filter(Boolean).join(""),
-    };
+    // The last factor runs along the rows, where the panels form a whole grid of it.
+    const last = headed.length > 1 ? (headed.at(-1) as Factor) : undefined;
+    const across = last && (whole.includes(last) || shown.length === settings.length) ? last.levels.length : 0;
+    const isFour = across === 4 || (across === 2 && facets.length > 6);
+    const columns = isFour ? 4 : across === 2 || facets.length === 4 ? 2 : 3;
+    return { facets, columns, caption: caption.filter(Boolean).join("") };
   }
 
   /** Whether a factor with one level needs naming. */
   private isNarrowed(factor: Factor): boolean {
-    return factor === this.term ? this.quantity.name !== "mise" : factor.isKey || this.context.methods.length > 1;
+    return factor === this.term ? this.quantity.name === "tests" : factor.isKey || this.context.methods.length > 1;
   }
 }
 

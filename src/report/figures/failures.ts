@@ -23,7 +23,7 @@ export function failureFigure(context: Context): Figure[] {
   const isSweep = context.keys.length > 0;
   const numbers = scenarios.map(([{ scenario }]) => scenario);
   const names = isSweep
-    ? scenarios.map(([first]) => context.describe(first))
+    ? scenarios.map(([first]) => context.describe(first).join("\n"))
     : counts.map(({ method }) => context.labels.method(method));
   const barsOf = (count: Count) => {
     let end = 0;

@@ -40,26 +40,22 @@ function shadingOf({ ideal }: Quantity, values: number[]): Shading {
   }
   const colours = ideal === undefined ? spread(SHADES, bounds.length + 1) : DIVERGING;
   const texts = numberTexts(bounds);
-  const labelOf = (i: number): string =>
-    i === bounds.length
-      ? `≥ ${texts[i - 1] ?? round(low)}`
-      : i === 0
-        ? `< ${texts[0]}`
-        : `${texts[i - 1]} to ${texts[i]}`;
   const [first, last] = [low, high].map((value) => bisectRight(bounds, value));
+  const labelOf = (i: number): string =>
+    i === last ? `≥ ${texts[i - 1] ?? round(low)}` : i === first ? `< ${texts[i]}` : `${texts[i - 1]} to ${texts[i]}`;
   return {
     keys: range(first, last + 1).map((i) => ({ swatch: "block", colour: colours[i], label: labelOf(i) })),
     colourOf: (value) => colours[bisectRight(bounds, value)],
   };
 }
 
-/** Numbers go across, where they have room, and text goes down. */
+/** The keys with the most levels, or else the method or the term. Numbers go across, where text would have no room. */
 function axesOf(factors: Factors): Factor[] {
   const [x, y] = [factors.chosen("x"), factors.chosen("y")];
   const left = factors.besides([x, y, ...factors.chosenFacets]);
-  const [first, second] = [...factors.ranked, ...left].filter(
-    (factor, i, all) => left.includes(factor) && all.indexOf(factor) === i,
-  );
+  const largest = left.toSorted((a, b) => Number(b.isKey) - Number(a.isKey) || b.levels.length - a.levels.length);
+  const [first, second] =
+    x || y ? largest : largest.slice(0, 2).sort((a, b) => Number(b.isNumeric) - Number(a.isNumeric));
   return [x ?? first, y ?? (x ? first : second)].filter(Boolean);
 }
 
@@ -68,7 +64,7 @@ function figureOf(context: Context, quantity: Quantity): Figure | undefined {
   const [x, y] = axesOf(factors);
   if (!y || !(context.choice.type || (y.isKey && x.levels.length * y.levels.length >= FEWEST_CELLS))) return undefined;
   const [across, down] = [x, y].map(({ levels }) => spread(levels, context.most(MOST_LEVELS)));
-  const { facets, columns = 3, caption } = factors.facets([x, y], MOST_PANELS);
+  const { facets, columns, caption } = factors.facets([x, y], MOST_PANELS);
   const isShown = (point: Point): boolean => across.includes(x.levelOf(point)) && down.includes(y.levelOf(point));
   const shown = facets.flatMap(({ points }) => points.filter(isShown));
   // Terms have units of their own, and so shades of their own, unless the measure is a share.
@@ -105,7 +101,7 @@ function figureOf(context: Context, quantity: Quantity): Figure | undefined {
     });
     return [
       {
-        ...{ heading, legend: shadings.size > 1 ? keys : [] },
+        ...{ heading, legend: shadings.size > 1 ? spread(keys, 2) : [] },
         x: columnsAxis(across.map(x.text), x.isNumeric ? x.label : undefined),
         y: rowsAxis(down.map(y.text), y.isNumeric ? y.label : undefined),
         marks: [Plot.rect(cells, { ...edges, fill: "fill", stroke: "#fff", strokeWidth: 0.5 }), numbers],
@@ -117,7 +113,7 @@ function figureOf(context: Context, quantity: Quantity): Figure | undefined {
   const title: Key = { label: quantity.label, swatch: "none", colour: "" };
   return {
     ...{ name: `${quantity.name}-heat-map`, title: `${capitalised(quantity.label)} by ${x.label} and ${y.label}` },
-    caption: `Each cell is one value, with no Monte Carlo error. An empty cell has none.${caption}${thinned}`,
+    caption: `Each cell is one value, with no Monte Carlo error. An empty cell has none.${shadings.size > 1 ? " Each term has its own shades, of which the ends are shown." : ""}${caption}${thinned}`,
     ...{ panels, columns, narrowest: Math.max(90, Math.min(widest * across.length, 280)) },
     height: () => Math.max(70, rowsHeight(down.map(y.text), 1)),
     legend: [title, ...(shadings.size > 1 ? [] : [...shadings.values()][0].keys)],

@@ -37,7 +37,7 @@ export const fittedResponses = async (context: Context): Promise<Response[]> =>
 export function needsLog(values: number[]): boolean {
   const positive = values.filter((value) => value > 0);
   const isNeverNegative = values.every((value) => !(value < 0));
-  return isNeverNegative && positive.length >= 0.8 * values.length && spansDecades(positive, 100);
+  return isNeverNegative && positive.length >= 0.8 * values.length && spansDecades(positive, 50);
 }
 
 export const LOG_CAPTION = " Values that are not positive are left off a log axis.";

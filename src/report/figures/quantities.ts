@@ -1,5 +1,6 @@
 /** What the figures of measures show: a measure of some terms, or the tests' rejections. */
 
+import { SettingError } from "../../errors.ts";
 import type { Measure } from "../../results/measures.ts";
 import { REJECTIONS } from "../../results/rejections.ts";
 import type { Keys } from "../../results/views.ts";
@@ -73,12 +74,17 @@ export function rejections(context: Context): Quantity {
 function measured(context: Context, measure: string): Quantity {
   const { terms, choice } = context;
   const isMise = measure === "mean" && `${terms}` === "ise";
+  const ofTerm = terms.length === 1 ? ` of ${context.termLabel(terms[0])}` : "";
   const guides = [
     ...(IDEALS[measure] ? [guide(...IDEALS[measure])] : []),
     ...(choice.target === undefined ? [] : [guide(choice.target, `target ${choice.target}`, DASHED_GUIDE)]),
   ];
   return {
-    ...{ name: isMise ? "mise" : measure, label: isMise ? "MISE" : headingOf(measure), ideal: IDEALS[measure]?.[0] },
+    ...{
+      name: isMise ? "mise" : measure,
+      label: isMise ? "MISE" : headingOf(measure) + ofTerm,
+      ideal: IDEALS[measure]?.[0],
+    },
     ...{ points: pointsOf(context, [measure], () => terms), guidesFor: () => guides },
   };
 }
@@ -104,6 +110,8 @@ export function valueAxis(
 ): Axis {
   const { name, label, ideal } = quantity;
   const values = points.map(({ value }) => value);
+  if (context.isLog(side, false) && !spansDecades(values, 1))
+    throw new SettingError([`${side}_scale`], `A log axis cannot show the ${label}, which is not always positive.`);
   const isLog = context.isLog(side, name !== "tests" && ideal === undefined && spansDecades(values, isRate ? 1 : 20));
   // An interval that nears 0 would stretch a log axis without end.
   const ends = points.flatMap(({ value, low, high }) => [isLog ? Math.max(low, value / 3) : low, high]);

@@ -15,7 +15,7 @@ export async function trajectoryFigure(context: Context): Promise<Figure[]> {
     const paths = spread(subjects, MOST_PATHS).map((rows) => context.rowsOf(group, spread(rows, MOST_POINTS)));
     const data = paths.flat();
     return {
-      ...{ heading: [context.describe(group)], data },
+      ...{ heading: context.describe(group), data },
       x: axisOver(valuesIn(data, "time"), { label: "time", inset: 0, isLog: context.isLog("x", false) }),
       y: axisOver(valuesIn(data, "x"), { label: "X", isLog: context.isLog("y", false) }),
       marks: range(COLOURS).map((colour) => {

@@ -35,29 +35,30 @@ function panelOf(context: Context, group: Group, name: string) {
         ...{ centile: centiles.get(distances[row]), covers: Number(distances[row] <= Z_95) },
       };
     });
-  const [left] = quantilesOf(
+  const [lowest, low] = quantilesOf(
     Float64Array.from(data, ({ lower }) => lower),
-    [0.01],
+    [0.01, 0.25],
   );
-  const [right] = quantilesOf(
+  const [high, highest] = quantilesOf(
     Float64Array.from(data, ({ upper }) => upper),
-    [0.98],
+    [0.75, 0.99],
   );
+  // A few intervals are so long that they would crush the rest.
+  const ends = [Math.max(lowest, low - (high - low) / 2), Math.min(highest, high + (high - low) / 2), truth];
+  const x = axisOver(ends, { inset: 4, isLog: context.isLog("x", false) });
+  const [left, right] = context.choice.x_limits ?? x.domain;
+  const cut = (end: number): number => Math.min(Math.max(end, left), right);
   const lines = [MISSING, COVERING].map((colour, covers) =>
     Plot.line(
       data
         .filter((interval) => interval.covers === covers)
-        .flatMap(({ centile, lower, upper }) => [
-          [Math.max(lower, left), centile],
-          [Math.min(upper, right), centile],
-          [],
-        ]),
+        .flatMap(({ centile, lower, upper }) => [[cut(lower), centile], [cut(upper), centile], []]),
       stroked({ colour, thickness: Math.min(2, 120 / data.length + 0.2) }),
     ),
   );
   return {
     heading: [`${context.termLabel(name)}: ${(100 * (coverage as number)).toFixed(1)}%`, context.methodOf(group)],
-    x: axisOver([left, right, truth], { inset: 4, isLog: context.isLog("x", false) }),
+    x,
     y: { label: "centile", domain: [0, 100], ticks: [5, 50, 95] },
     ...{ marks: [lines, Plot.ruleX([truth], stroked(BLACK)), Plot.ruleY([95], stroked(DASHED_GUIDE))], data },
   };
@@ -71,7 +72,7 @@ export async function zipFigure(context: Context): Promise<Figure[]> {
   return [
     {
       ...{ name: "zip", title: "Coverage of 95% intervals", panels, columns: 4, height: () => 130 },
-      caption: `Each line is one replicate's interval, placed by the centile of its distance from the truth in standard errors. At most ${MOST_INTERVALS} are drawn. With the right coverage, the colour changes at the dashed line.${context.showing(first)}`,
+      caption: `Each line is one replicate's interval, placed by the centile of its distance from the truth in standard errors. At most ${MOST_INTERVALS} are drawn, and the longest are cut. With the right coverage, the colour changes at the dashed line.${context.showing(first)}`,
       legend: [
         { label: "covers", swatch: "line", colour: COVERING, thickness: 2 },
         { label: "misses", swatch: "line", colour: MISSING, thickness: 2 },

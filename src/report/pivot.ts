@@ -1,6 +1,5 @@
 /** The summary as tables of scenarios against methods. */
 
-import { InputError, suggestion } from "../errors.ts";
 import type { Scale } from "../maths/links.ts";
 import type { ResultFolder } from "../results/folder.ts";
 import { unlessHandful } from "../results/handful.ts";
@@ -16,6 +15,7 @@ import {
   summariesOf,
   sweptKeys,
 } from "../results/views.ts";
+import { checkKnown } from "./known.ts";
 import { Labels, studyIn } from "./labels.ts";
 
 export interface Selection {
@@ -62,12 +62,6 @@ export interface Pivot {
 
 const USUAL_MEASURES = ["mean", "bias", "empirical_se", "model_se", "rmse", "coverage", ...REJECTIONS];
 
-export function checkNames(kind: string, names: string[] | undefined, known: string[]): void {
-  const unknown = names?.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new InputError(`These results have no ${kind} "${unknown}".${suggestion(unknown, known)}`);
-}
-
 export async function pivotOf(folder: ResultFolder, selection: Selection = {}): Promise<Pivot> {
   const reader = await folder.reader("summary");
   const scenarios = new Map<number, Map<string, Summary>>();
@@ -91,12 +85,12 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
     }
   }
   for (const kind of ["methods", "terms", "measures"] as const)
-    checkNames(kind.slice(0, -1), selection[kind], [...known[kind]]);
+    checkKnown(selection[kind] ?? [], [...known[kind]], kind.slice(0, -1), [kind]);
   const isMise = known.terms.has("ise") && !isSingle && !selection.terms;
   const { methods = [...known.methods], terms = isMise ? ["ise"] : [...known.terms] } = selection;
   const { measures = isMise ? ["mean"] : isSingle ? ["mean", "model_se"] : USUAL_MEASURES } = selection;
   const { against = isSingle || methods.length > 3 ? undefined : methods[0] } = selection;
-  checkNames("method", against === undefined ? [] : [against], [...known.methods]);
+  checkKnown(against === undefined ? [] : [against], [...known.methods], "method", ["against"]);
   const compared = against === undefined ? [] : methods.filter((method) => method !== against);
 
   const shown = counts.filter(({ scenario, method }) => scenarios.has(scenario) && methods.includes(method));

@@ -100,7 +100,7 @@ export async function writeReport(folder: ResultFolder, written: ReportOptions):
   const chosen = await drawn(requested.figures);
   const failed = sum(counts, failedIn);
   // The tables above the notes have the failures.
-  const remarks = counts.map((count) => ({ ...count, failures: [] }));
+  const remarks = counts.map((count) => ({ ...count, method: labels.method(count.method), failures: [] }));
   const sections = {
     "Convergence and failures": [
       textPart(failed > 0 ? "Fits that failed or did not converge enter no measure." : "Every fit has the status ok."),

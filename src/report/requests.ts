@@ -5,7 +5,8 @@ import type { FigureSettings } from "../study/schema.ts";
 import type { Figure } from "./drawing/figure.ts";
 import type { Size } from "./drawing/layout.ts";
 import { chosenFigures } from "./figures/catalogue.ts";
-import { checkKnown, distinct, type Results, termsIn } from "./figures/context.ts";
+import { distinct, type Results, termsIn } from "./figures/context.ts";
+import { checkKnown } from "./known.ts";
 import { type Instructions, naming } from "./options.ts";
 
 interface Requested {

@@ -4,7 +4,8 @@ import type { Group } from "../../results/views.ts";
 import { spansDecades } from "../drawing/axes.ts";
 import type { Figure } from "../drawing/figure.ts";
 import { groupedBy } from "../grids.ts";
-import { type Context, checkKnown, spread } from "./context.ts";
+import { checkKnown } from "../known.ts";
+import { type Context, spread } from "./context.ts";
 import { estimatesIn } from "./replicates.ts";
 import { EQUALITY, equalityPanel, square } from "./scatter.ts";
 

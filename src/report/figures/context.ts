@@ -1,7 +1,7 @@
 /** What every figure draws on: the folder's tables, narrowed to what the user chose, and the names to show. */
 
 import { range } from "d3-array";
-import { SettingError, suggestion } from "../../errors.ts";
+import { SettingError } from "../../errors.ts";
 import type { TableName } from "../../results/assemble.ts";
 import type { ResultFolder } from "../../results/folder.ts";
 import {
@@ -19,6 +19,7 @@ import { label } from "../../study/sweep.ts";
 import type { Key, Row } from "../drawing/figure.ts";
 import { type Look, lookOf, MOST_SERIES } from "../drawing/looks.ts";
 import { groupedBy } from "../grids.ts";
+import { checkKnown } from "../known.ts";
 import type { Labels, StudyRecord } from "../labels.ts";
 
 /** At most so many of some items, evenly spaced and with both ends. */
@@ -37,13 +38,6 @@ export function byReplicate({ numbers: { replicate }, length }: Group, most: num
     rows[rows.length - 1].push(i);
   }
   return rows;
-}
-
-/** Stops at the first of some names that is not known. `path` is where the user wrote them. */
-export function checkKnown(names: string[], known: string[], kind: string, path: (string | number)[]): void {
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new SettingError(path, `These results have no ${kind} "${unknown}".${suggestion(unknown, known)}`);
 }
 
 /** These show what went into a fit and how it went, which is of most use where it failed. */
@@ -108,7 +102,7 @@ export class Context {
       levels.find((level) => level === text || level === Number(text || "x") || this.writers[axis](level) === text);
     const texts = (Array.isArray(wanted) && find(label(wanted)) === undefined ? wanted : [wanted]).map(label);
     const unknown = texts.filter((text) => find(text) === undefined);
-    checkKnown(unknown, levels.map(this.writers[axis]), `level of ${key} that is`, ["where", key]);
+    checkKnown(unknown, levels.map(this.writers[axis]), `${key} of`, ["where", key]);
     const kept = new Set(texts.map(find));
     return ({ levels }) => kept.has(levels[axis]);
   }

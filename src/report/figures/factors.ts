@@ -5,7 +5,8 @@ import type { Level } from "../../results/views.ts";
 import type { Key } from "../drawing/figure.ts";
 import { type Look, lookOf } from "../drawing/looks.ts";
 import { groupedBy } from "../grids.ts";
-import { type Context, checkKnown, distinct, spread } from "./context.ts";
+import { checkKnown } from "../known.ts";
+import { type Context, distinct, spread } from "./context.ts";
 import type { Point, Quantity } from "./quantities.ts";
 
 export interface Factor {

@@ -67,7 +67,7 @@ export function failureFigure(context: Context): Figure[] {
         narrowest: 125,
         height: () => rowsHeight(names, 1),
       },
-      caption: `Failed replicates enter no measure.${scenarios.length < all ? ` These are the ${scenarios.length} scenarios with the highest rates, of ${all}.` : ""}`,
+      caption: `Each bar is split by status.${scenarios.length < all ? ` These are the ${scenarios.length} scenarios with the highest rates, of ${all}.` : ""}`,
       legend: reasons.map((label) => ({ label, colour: colour(label), swatch: "block" })),
       data: sets.flat().flatMap((count) => {
         const ends = [{ reason: "ok", n: count.done - failedIn(count) }, ...count.failures];

@@ -62,11 +62,12 @@ export interface Pivot {
 
 const USUAL_MEASURES = ["mean", "bias", "empirical_se", "model_se", "rmse", "coverage", ...REJECTIONS];
 
-export async function pivotOf(folder: ResultFolder, selection: Selection = {}): Promise<Pivot> {
+/** `read` has the folder's counts, where the caller has them already. */
+export async function pivotOf(folder: ResultFolder, selection: Selection = {}, read?: Count[]): Promise<Pivot> {
   const reader = await folder.reader("summary");
   const scenarios = new Map<number, Map<string, Summary>>();
   const known = { methods: new Set<string>(), terms: new Set<string>(), measures: new Set<string>() };
-  const counts = await countsOf(folder);
+  const counts = read ?? (await countsOf(folder));
   const isSingle = counts.every(({ planned }) => planned === 1);
   const isPartial = counts.some(({ done, planned }) => done < planned);
   let [isCut, size] = [false, 0];

@@ -84,7 +84,7 @@ export async function writeReport(folder: ResultFolder, written: ReportOptions):
   const results: Results = { folder, study, labels, keys, summaries, counts };
   const context = await naming([], () => new Context(results, { terms, methods, where }));
   const requested = await requestedFigures(results, instructions, options.draw);
-  const pivot = { ...(await pivotOf(folder, { mostRows: MOST_SUMMARY_ROWS })), labels };
+  const pivot = { ...(await pivotOf(folder, { mostRows: MOST_SUMMARY_ROWS }, counts)), labels };
 
   const width = options.width ?? study.report?.width;
   const drawn = async (figures: (Figure & { size?: Size })[]): Promise<Part[]> => {

@@ -39,6 +39,7 @@ export class Factors {
   private readonly keys: Factor[];
   /** One for each scenario. */
   private readonly examples: Point[];
+  private readonly settings = new Map<string, number>();
 
   constructor(
     private readonly context: Context,
@@ -100,11 +101,19 @@ export class Factors {
     return all[names.indexOf(name)];
   }
 
+  /** How many different settings the scenarios give some keys. */
+  private settingsOf(keys: Factor[]): number {
+    const id = JSON.stringify(keys.map(({ name }) => name).sort());
+    if (!this.settings.has(id)) this.settings.set(id, new Set(this.examples.map((point) => cellOf(keys, point))).size);
+    return this.settings.get(id) as number;
+  }
+
   /** The factors that still tell points apart, once some are used. */
   besides(used: (Factor | undefined)[]): Factor[] {
     const known = used.filter((factor) => factor?.isKey) as Factor[];
-    const count = (keys: Factor[]): number => groupedBy(this.examples, (point) => cellOf(keys, point)).size;
-    const keys = this.keys.filter((key) => count([...known, key]) > count(known) && known.push(key));
+    const keys = this.keys.filter(
+      (key) => this.settingsOf([...known, key]) > this.settingsOf(known) && known.push(key),
+    );
     return [
       ...keys,
       ...[this.method, this.term].filter((factor) => !used.includes(factor) && factor.levels.length > 1),

@@ -13,9 +13,9 @@ import type { Context } from "./context.ts";
 const MOST_SCENARIOS = 16;
 
 export function failureFigure(context: Context): Figure[] {
+  if (!context.counts.some(failedIn)) return [];
   const scenarios = worstScenarios(context.counts, context.most(MOST_SCENARIOS));
   const counts = scenarios.flat();
-  if (!counts.some(failedIn)) return [];
   const reasons = STATUSES.filter((status) =>
     counts.some(({ failures }) => failures.some(({ reason }) => reason === status)),
   );

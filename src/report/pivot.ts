@@ -1,6 +1,6 @@
 /** The summary as tables of scenarios against methods. */
 
-import { InputError, suggestion } from "../errors.ts";
+import type { Scale } from "../maths/links.ts";
 import { unlessHandful } from "../results/measures/handful.ts";
 import { type Measure, pairedDifference, type Values } from "../results/measures/measures.ts";
 import { REJECTIONS } from "../results/measures/rejections.ts";
@@ -15,6 +15,8 @@ import {
   summariesOf,
   sweptKeys,
 } from "../results/tables/views.ts";
+import { checkKnown } from "./known.ts";
+import { Labels, studyIn } from "./labels.ts";
 
 export interface Selection {
   /** By default `ise` where there is one and more than one replicate, and otherwise all. */
@@ -39,10 +41,13 @@ export interface PivotRow {
   measure: string;
   /** One for each column. */
   cells: (Cell | undefined)[];
+  /** For each method, the scale of the term's interval. */
+  scales: (Scale | undefined)[];
 }
 
 export interface Pivot {
   keys: string[];
+  labels: Labels;
   /** Each method, and then each difference. */
   columns: { method: string; against?: string }[];
   rows: PivotRow[];
@@ -57,17 +62,12 @@ export interface Pivot {
 
 const USUAL_MEASURES = ["mean", "bias", "empirical_se", "model_se", "rmse", "coverage", ...REJECTIONS];
 
-function checkNames(kind: string, names: string[] | undefined, known: string[]): void {
-  const unknown = names?.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new InputError(`These results have no ${kind} "${unknown}".${suggestion(unknown, known)}`);
-}
-
-export async function pivotOf(folder: ResultFolder, selection: Selection = {}): Promise<Pivot> {
+/** `read` has the folder's counts, where the caller has them already. */
+export async function pivotOf(folder: ResultFolder, selection: Selection = {}, read?: Count[]): Promise<Pivot> {
   const reader = await folder.reader("summary");
   const scenarios = new Map<number, Map<string, Summary>>();
   const known = { methods: new Set<string>(), terms: new Set<string>(), measures: new Set<string>() };
-  const counts = await countsOf(folder);
+  const counts = read ?? (await countsOf(folder));
   const isSingle = counts.every(({ planned }) => planned === 1);
   const isPartial = counts.some(({ done, planned }) => done < planned);
   let [isCut, size] = [false, 0];
@@ -86,12 +86,12 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
     }
   }
   for (const kind of ["methods", "terms", "measures"] as const)
-    checkNames(kind.slice(0, -1), selection[kind], [...known[kind]]);
+    checkKnown(selection[kind] ?? [], [...known[kind]], kind.slice(0, -1), [kind]);
   const isMise = known.terms.has("ise") && !isSingle && !selection.terms;
   const { methods = [...known.methods], terms = isMise ? ["ise"] : [...known.terms] } = selection;
   const { measures = isMise ? ["mean"] : isSingle ? ["mean", "model_se"] : USUAL_MEASURES } = selection;
   const { against = isSingle || methods.length > 3 ? undefined : methods[0] } = selection;
-  checkNames("method", against === undefined ? [] : [against], [...known.methods]);
+  checkKnown(against === undefined ? [] : [against], [...known.methods], "method", ["against"]);
   const compared = against === undefined ? [] : methods.filter((method) => method !== against);
 
   const shown = counts.filter(({ scenario, method }) => scenarios.has(scenario) && methods.includes(method));
@@ -113,13 +113,15 @@ export async function pivotOf(folder: ResultFolder, selection: Selection = {}): 
           const count = countOf.get(`${scenario} ${method}`);
           return found && (count ? cellOf(found, count) : found);
         });
-        return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells }] : [];
+        const scales = methods.map((method) => byMethod.get(method)?.terms.get(term)?.scale);
+        return cells.some(Boolean) ? [{ scenario, levels, term, measure, cells, scales }] : [];
       }),
     );
   });
   if (against !== undefined && compared.length > 0) await addDifferences(folder, rows, scenarios, compared, against);
   const columns = [...methods.map((method) => ({ method })), ...compared.map((method) => ({ method, against }))];
-  return { keys: sweptKeys(reader), columns, rows, counts: shown, isSingle, isPartial, isCut };
+  const labels = new Labels(studyIn(reader));
+  return { keys: sweptKeys(reader), labels, columns, rows, counts: shown, isSingle, isPartial, isCut };
 }
 
 /** Replicates are read a term at a time where there are many, to bound the memory. */

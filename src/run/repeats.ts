@@ -13,7 +13,7 @@ export interface Repeats {
 }
 
 /** Settings that no single fit depends on. */
-const HARMLESS = ["name", "replicates", "sweep", "until", "tests", "methods"];
+const HARMLESS = ["name", "replicates", "sweep", "until", "tests", "report", "methods"];
 
 const levelsOf = ({ axes }: Manifest, { levels }: StoredScenario): string =>
   `${axes.map(({ key, values }, axis) => JSON.stringify([key, values[levels[axis]]])).sort()}`;

@@ -7,11 +7,12 @@ int napi_create_function(handle env, const char *name, size_t length, handle (*c
 // A load may reach this far beyond its address.
 enum { REACH = 32768 };
 
+// The grid has so many lines of one length, and a share is some of the vectors that they are cut into.
 struct Share {
-  u32 bindings, scratch, width, first, end;
+  u32 bindings, scratch, length, lines, first, end;
 };
 
-// Takes the heap and a Share, both as words. The last vector is filled up with copies of the last workgroup.
+// Takes the heap and a Share, both as words. A line's last vector is filled up with copies of its last workgroup.
 static handle run_share(handle env, handle info) {
   size_t count = 2, length;
   handle arguments[2];
@@ -20,14 +21,10 @@ static handle run_share(handle env, handle info) {
   napi_get_typedarray_info(env, arguments[0], 0, &length, &memory, 0, 0);
   napi_get_typedarray_info(env, arguments[1], 0, 0, &words, 0, 0);
   const struct Share *share = words;
-  for (u32 first = share->first; first < share->end; first += GROUPS) {
-    u32 x[GROUPS], y[GROUPS];
-    for (u32 i = 0; i < GROUPS; i++) {
-      u32 group = first + i < share->end ? first + i : share->end - 1;
-      x[i] = group % share->width;
-      y[i] = group / share->width;
-    }
-    run(memory, 4 * length - REACH, share->bindings, share->scratch, x, y);
+  for (u32 vector = share->first; vector < share->end; vector++) {
+    u32 places[GROUPS], first = vector / share->lines * GROUPS;
+    for (u32 i = 0; i < GROUPS; i++) places[i] = first + i < share->length ? first + i : share->length - 1;
+    run(memory, 4 * length - REACH, share->bindings, share->scratch, places, vector % share->lines);
   }
   return 0;
 }

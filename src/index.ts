@@ -11,7 +11,7 @@ import type { Overrides } from "./study/study.ts";
 
 export { InputError } from "./errors.ts";
 export type { Status, SummaryOptions } from "./library/results.ts";
-export type { ReportOptions } from "./report/report.ts";
+export type { ReportOptions } from "./report/options.ts";
 export type { TableName } from "./results/tables/assemble.ts";
 export type { ExportOptions } from "./results/tables/export.ts";
 export type { Failure } from "./run/compute.ts";

@@ -2,6 +2,9 @@
 // by side, so that every access is one vector. The last tile is filled up with copies whose weight is 0.
 // Uses models/nlme/model.wgsl
 
+// Whether slots differ in which subjects they have, and so in the rows of a tile.
+override IS_BOOTSTRAP: bool;
+
 struct Layout {
   subjects: u32,
   chains: u32,
@@ -52,7 +55,7 @@ fn unit_at(slot: u32, tile: u32, lane: u32) -> Unit {
     select(0.0, 1.0, tile * W + lane <= last),
     record_at(slot, tile, lane),
     first_cell + lane,
-    records[record_at(slot, tile, 0u) + TILE_ROWS_AT * W],
+    select(tiles[tile + 1u] - tiles[tile], records[record_at(slot, tile, 0u) + TILE_ROWS_AT * W], IS_BOOTSTRAP),
   );
 }
 

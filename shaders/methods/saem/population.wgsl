@@ -16,7 +16,8 @@ struct Schedule {
   burn_in: u32,
   annealing: u32,
   iterations: u32,
-  // The iteration at which this dispatch stops.
+  // The iterations at which this dispatch starts and stops.
+  resume_at: u32,
   pause_at: u32,
   // Subjects that an iteration samples.
   batch: u32,

@@ -60,7 +60,9 @@ fn start_population(@builtin(workgroup_id) group: vec3u, @builtin(local_invocati
 @compute @workgroup_size(W)
 fn iterate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   var population = populations[group.y];
-  for (var k = agreed(lane, population.iteration); k < schedule.pause_at; k++) {
+  for (var k = schedule.resume_at; k < schedule.pause_at; k++) {
+    // All slots are at one iteration, which lets those that run side by side take the same branches.
+    population.iteration = k;
     var sums = sweep(lane, group.y, vec2u(0u, shape.tiles), population);
     population = maximise(group.y, population, &sums);
     trace(lane, group.y, population);

@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { Piscina } from "piscina";
 import { LANES, SPARE_BYTES } from "../compiler/ir.ts";
 import type { DeviceBuffer, Engine, Grid, Kernel } from "../engine.ts";
-import type { InstructionSet } from "../native/prelude.ts";
+import type { Target } from "../native/prelude.ts";
 import { INSTRUCTION_SETS } from "../native/prelude.ts";
 import type { Upgradable } from "../native/upgrades.ts";
 import { Upgrades } from "../native/upgrades.ts";
@@ -13,7 +13,7 @@ import { allottedThreads } from "../threads.ts";
 import type { Binary } from "../wasm/compile.ts";
 import { CacheEntry } from "./cache.ts";
 import { type Allocation, Heap } from "./heap.ts";
-import type { Task } from "./worker.ts";
+import type { Spent, Task } from "./worker.ts";
 
 /** Each thread comes back for work about this often in a dispatch, which evens out their loads. */
 const SHARES_PER_THREAD = 64;
@@ -23,7 +23,7 @@ const MOST_GROUPS = INSTRUCTION_SETS[0].groups;
 
 const { resolve } = createRequire(import.meta.url);
 
-type Compiled = Binary & Upgradable & { id: number; module: WebAssembly.Module };
+type Compiled = Binary & { id: number; module: WebAssembly.Module; along: Record<Target["axis"], Upgradable> };
 
 /** Runs WGSL as WebAssembly SIMD, or as native code once that is built, with workgroups spread over worker threads. */
 export class CpuEngine implements Engine {
@@ -35,7 +35,7 @@ export class CpuEngine implements Engine {
   readonly batchBytes: number;
   readonly laneSpeed = 4e9;
   private readonly heap = new Heap();
-  private readonly pool: Piscina<Task, number>;
+  private readonly pool: Piscina<Task, Spent>;
   /** Compiling can take a minute, during which the main thread must still hear a signal. */
   private compiler?: Piscina;
   private readonly upgrades: Upgrades;
@@ -48,7 +48,7 @@ export class CpuEngine implements Engine {
     private readonly waitsForNative = false,
   ) {
     this.concurrency = threads * MOST_GROUPS;
-    this.upgrades = new Upgrades(threads, (program, set) => this.inThread({ program, set }));
+    this.upgrades = new Upgrades(threads, (program, target) => this.inThread({ program, target }));
     this.device = `WebAssembly SIMD, ${threads} thread${threads === 1 ? "" : "s"}`;
     this.batchBytes = Math.min(threads * 2 ** 24, 2 ** 29);
     this.pool = new Piscina({
@@ -62,7 +62,6 @@ export class CpuEngine implements Engine {
 
   readonly compile = compilingOnce(async (shader, entry): Promise<Kernel> => {
     const compiled = await this.load({ files: shader.files, entry });
-    if (this.waitsForNative) await this.upgrades.upgrade(compiled);
     return { bindings: compiled.bindings, dispatch: (grid, buffers) => this.dispatch(compiled, grid, buffers) };
   });
 
@@ -90,7 +89,7 @@ export class CpuEngine implements Engine {
     await Promise.all([this.pool.destroy(), this.compiler?.destroy(), this.upgrades.close()]);
   }
 
-  private inThread<Result>(order: { program: Program; set?: InstructionSet }): Promise<Result> {
+  private inThread<Result>(order: { program: Program; target?: Target }): Promise<Result> {
     this.compiler ??= new Piscina({
       filename: resolve("#compiler"),
       // A larger nursery costs 30 MB, and saves no time.
@@ -108,18 +107,35 @@ export class CpuEngine implements Engine {
     try {
       const entry = new CacheEntry<Binary>(program);
       const binary = entry.read() ?? entry.write(await this.inThread({ program }));
-      return { ...binary, program, seconds: 0, id: this.kernels++, module: await optimised(binary.code) };
+      const form = (axis: Target["axis"]): Upgradable => ({ program, axis, length: binary.length, seconds: 0 });
+      return {
+        ...binary,
+        along: { x: form("x"), y: form("y") },
+        id: this.kernels++,
+        module: await optimised(binary.code),
+      };
     } finally {
       clearInterval(pending);
     }
   }
 
-  private async dispatch(kernel: Compiled, grid: Grid, buffers: DeviceBuffer[]): Promise<void> {
-    const { id, module, scratchBytes } = kernel;
-    const [count, { threads }] = [grid[0] * grid[1], this];
+  private async dispatch(
+    { id, module, scratchBytes, along }: Compiled,
+    grid: Grid,
+    buffers: DeviceBuffer[],
+  ): Promise<void> {
+    const [[width, height], { threads }] = [grid, this];
+    // Slots have more in common than the items of one slot have, so they stand side by side unless they are too few.
+    const kernel = along[height >= Math.min(width, MOST_GROUPS) ? "y" : "x"];
+    const [length, lines] = kernel.axis === "x" ? grid : [height, width];
     // With a thread for each workgroup, wider vectors would gain nothing.
-    const native = count > threads || this.waitsForNative ? kernel.native : undefined;
+    const isWide = width * height > threads;
+    if (this.waitsForNative && !kernel.native) await this.upgrades.upgrade(kernel);
+    const isFaster = this.waitsForNative || (isWide && kernel.native?.race.isNativeFaster);
+    const native = isFaster === false ? undefined : kernel.native;
+    const turn = native && !isFaster ? native.race.turn++ : undefined;
     const groups = native?.groups ?? 1;
+    const count = Math.ceil(length / groups) * lines;
     const table = this.heap.allocate(4 * buffers.length + 4);
     this.write(
       table,
@@ -129,17 +145,29 @@ export class CpuEngine implements Engine {
       this.heap.allocate(SPARE_BYTES + groups * scratchBytes),
     );
     const next = new Uint32Array(new SharedArrayBuffer(4));
-    const share = Math.min(
-      groups * Math.ceil(count / (groups * SHARES_PER_THREAD * threads)),
-      Math.ceil(count / threads),
-    );
-    const task = { id, module, addon: native?.file, grid, bindings: table.address, next, share };
+    const share = Math.ceil(count / (SHARES_PER_THREAD * threads));
+    const task = {
+      id,
+      module,
+      addon: native?.file,
+      turn,
+      axis: kernel.axis,
+      length,
+      lines,
+      groups,
+      bindings: table.address,
+      next,
+      share,
+    };
     const spent = await Promise.all(
       scratches.map(({ address }) => this.pool.run({ ...task, scratch: address + SPARE_BYTES })),
     );
     for (const allocation of [table, ...scratches]) this.heap.free(allocation);
-    if (count <= threads) return;
-    for (const seconds of spent) kernel.seconds += seconds;
+    if (!isWide) return;
+    for (const efforts of spent) {
+      kernel.seconds += efforts[0].seconds;
+      if (turn !== undefined) native?.race.add(efforts);
+    }
     this.upgrades.consider(kernel);
   }
 }

@@ -1,21 +1,28 @@
 import { workerData } from "node:worker_threads";
 import { remembered } from "../../collections.ts";
-import type { Grid } from "../engine.ts";
+import type { Effort } from "../native/race.ts";
 
+/** The grid is so many lines along an axis, each cut into vectors of some workgroups. */
 export interface Task {
   id: number;
   module: WebAssembly.Module;
-  /** The file of its native code, to run in place of the module. */
+  /** The file of its native code, where that is to run. In a race it takes turns with the module, from this turn on. */
   addon?: string;
-  grid: Grid;
+  turn?: number;
+  axis: "x" | "y";
+  length: number;
+  lines: number;
+  groups: number;
   bindings: number;
   scratch: number;
-  /** The next workgroup that no thread has taken, and how many a thread takes at once. */
+  /** The next vector that no thread has taken, and how many a thread takes at once. */
   next: Uint32Array;
   share: number;
 }
 
-/** Runs the workgroups from `first` up to `end`. */
+/** Of the module and of the addon. */
+export type Spent = [Effort, Effort];
+
 type Runner = (task: Task, first: number, end: number) => void;
 
 const runners = new Map<number | string, Runner>();
@@ -24,9 +31,12 @@ function fromModule(module: WebAssembly.Module): Runner {
   const workgroup = new WebAssembly.Instance(module, { ranef: workerData }).exports.workgroup as (
     ...args: number[]
   ) => void;
-  return ({ bindings, scratch, grid: [width] }, first, end) => {
-    for (let group = first; group < end; group++)
-      workgroup(bindings, scratch, group % width, Math.floor(group / width));
+  return ({ bindings, scratch, axis, length, lines, groups }, first, end) => {
+    for (let vector = first; vector < end; vector++) {
+      const [start, line] = [Math.floor(vector / lines) * groups, vector % lines];
+      for (let place = start; place < Math.min(start + groups, length); place++)
+        workgroup(bindings, scratch, axis === "x" ? place : line, axis === "x" ? line : place);
+    }
   };
 }
 
@@ -34,19 +44,27 @@ function fromModule(module: WebAssembly.Module): Runner {
 function fromAddon(file: string): Runner {
   const addon = { exports: (_memory: Uint32Array, _share: Uint32Array): void => {} };
   process.dlopen(addon, file);
-  const share = new Uint32Array(new SharedArrayBuffer(20));
-  return ({ bindings, scratch, grid: [width] }, first, end) => {
-    share.set([bindings, scratch, width, first, end]);
+  const share = new Uint32Array(new SharedArrayBuffer(24));
+  return ({ bindings, scratch, length, lines }, first, end) => {
+    share.set([bindings, scratch, length, lines, first, end]);
     addon.exports(new Uint32Array(workerData.memory.buffer), share);
   };
 }
 
-/** Returns the seconds that it took. */
-export default function runWorkgroups(task: Task): number {
-  const { id, module, addon, grid, next, share } = task;
-  const run = remembered(runners, addon ?? id, () => (addon ? fromAddon(addon) : fromModule(module)));
-  const [count, begun] = [grid[0] * grid[1], performance.now()];
-  for (let first = Atomics.add(next, 0, share); first < count; first = Atomics.add(next, 0, share))
-    run(task, first, Math.min(first + share, count));
-  return (performance.now() - begun) / 1000;
+export default function runWorkgroups(task: Task): Spent {
+  const { id, module, addon, turn, length, lines, groups, next, share } = task;
+  const spent: Spent = [
+    { seconds: 0, vectors: 0 },
+    { seconds: 0, vectors: 0 },
+  ];
+  const count = Math.ceil(length / groups) * lines;
+  for (let first = Atomics.add(next, 0, share); first < count; first = Atomics.add(next, 0, share)) {
+    const file = turn === undefined || (turn + first / share) % 2 === 0 ? addon : undefined;
+    const run = remembered(runners, file ?? id, () => (file ? fromAddon(file) : fromModule(module)));
+    const [end, begun, own] = [Math.min(first + share, count), performance.now(), spent[Number(Boolean(file))]];
+    run(task, first, end);
+    own.seconds += (performance.now() - begun) / 1000;
+    own.vectors += end - first;
+  }
+  return spent;
 }

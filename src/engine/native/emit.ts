@@ -16,12 +16,14 @@ import type {
   Register,
   ScalarType,
 } from "../compiler/ir.ts";
-import { flatten, isConstant, LANE, LANES, PARAMETERS, SHARED } from "../compiler/ir.ts";
+import { isConstant, LANE, LANES, PARAMETERS, SHARED } from "../compiler/ir.ts";
 import type { Lowered } from "../compiler/lower.ts";
 import type { Shape } from "../compiler/shapes.ts";
 import { Shapes } from "../compiler/shapes.ts";
+import type { Load } from "./accesses.ts";
+import { addressesIn, neighbouringLoads } from "./accesses.ts";
 import { scalarOperation, select, swapLanes, VECTOR_TYPES, vectorOperation } from "./operations.ts";
-import type { InstructionSet } from "./prelude.ts";
+import type { Target } from "./prelude.ts";
 import { preludeFor } from "./prelude.ts";
 
 const SYNTAX: Syntax = {
@@ -42,21 +44,20 @@ const NEAR_BYTES = 16_384;
 
 const nameOf = ({ id }: Register): string => `r${id}`;
 
-export function emitC({ body, scratchBytes, sharedBytes }: Lowered, set: InstructionSet): string {
+export function emitC({ body, scratchBytes, sharedBytes }: Lowered, { set, axis }: Target): string {
   const { bindings, scratch, groupX, groupY } = PARAMETERS;
+  const [along, other] = axis === "x" ? [groupX, groupY] : [groupY, groupX];
   const within = new Shapes(body);
   const seeds: [Register, Shape][] = [
     [scratch, 4 * LANES],
     [SHARED, sharedBytes],
-    [groupX, "varying"],
-    [groupY, "varying"],
+    [along, "varying"],
   ];
   const emitter = new Emitter(within, new Shapes(body, new Map(seeds), within), set.groups, addressesIn(body));
-  emitter.place(groupX, "x");
-  emitter.place(groupY, "y");
+  emitter.place(along, "places");
   emitter.sequence(body, undefined);
   return `${preludeFor(set)}
-static void run(char *memory, u32 limit, u32 ${nameOf(bindings)}, u32 ${nameOf(scratch)}, const u32 *x, const u32 *y) {
+static void run(char *memory, u32 limit, u32 ${nameOf(bindings)}, u32 ${nameOf(scratch)}, const u32 *places, u32 ${nameOf(other)}) {
 const u32 ${nameOf(SHARED)} = ${nameOf(scratch)} + ${scratchBytes}, ${nameOf(LANE)} = 0;
 __builtin_memset(memory + ${nameOf(scratch)}, 0, ${scratchBytes + set.groups * sharedBytes});
 I mask = (I){0} - 1;
@@ -65,19 +66,11 @@ ${emitter.lines.join("\n")}
 `;
 }
 
-/** The registers that addresses are computed from. */
-function addressesIn(body: Instruction[]): Set<Operand> {
-  const addresses = new Set<Operand>();
-  for (const instruction of flatten(body).reverse()) {
-    if ("address" in instruction) addresses.add(instruction.address.base);
-    else if (instruction.kind === "compute" && addresses.has(instruction.target))
-      for (const arg of instruction.args) addresses.add(arg);
-  }
-  return addresses;
-}
-
 class Emitter extends Flow {
   private readonly groups: number[];
+  /** Loads that are made together, by the first of them, and the registers that those have set already. */
+  private readonly runs = new Map<Instruction, Load[]>();
+  private readonly loaded = new Set<Register>();
   /** The registers that have a scalar for each workgroup besides their vector. */
   private readonly split = new Set<Operand>();
 
@@ -96,10 +89,15 @@ class Emitter extends Flow {
     this.define(register, `(U){${this.eachLane((group) => `${list}[${group}]`)}}`, (group) => `${list}[${group}]`);
   }
 
+  override sequence(body: Instruction[], rejoin: Rejoin): void {
+    for (const run of neighbouringLoads(body, (base) => this.within.of(base) === "varying")) this.runs.set(run[0], run);
+    super.sequence(body, rejoin);
+  }
+
   protected simple(instruction: Simple, rejoin: Rejoin): void {
     if (instruction.kind === "store") this.store(instruction.address, instruction.value, rejoin);
     else if (instruction.kind === "compute") this.compute(instruction.operation, instruction.args, instruction.target);
-    else if (instruction.kind === "load") this.load(instruction.address, instruction.target, rejoin);
+    else if (instruction.kind === "load") this.load(instruction, rejoin);
     else this.assign(instruction);
   }
 
@@ -111,7 +109,7 @@ class Emitter extends Flow {
   }
 
   /** A value with a stride must stay right in all lanes of a workgroup that has any running. */
-  private maskFor(register: Register): string {
+  private maskFor(register: Operand): string {
     if (
       this.within.of(register) === "varying" ||
       !this.regions.some((region) => this.within.divergent.has(region as Block))
@@ -167,7 +165,34 @@ class Emitter extends Flow {
     this.split.add(target);
   }
 
-  private load(address: Address, target: Register, rejoin: Rejoin): void {
+  /** Four words of each lane's own, by plain loads and a transposition, which is many times as fast as four gathers. */
+  private loadRun(run: Load[], rejoin: Rejoin): void {
+    const addresses = this.hold(`${this.addressVector(run[0].address)} & ${rejoin ? "(U)mask" : "~0u"}`);
+    const [a, b, c, d] = [0, 1, 2, 3].map((lane) => {
+      const quarters = this.groups.map(
+        (group) => `_mm_loadu_ps((f32 *)(memory + (u32)${addresses}[${LANES * group + lane}]))`,
+      );
+      return `(F)${this.hold(`JOIN(${quarters})`)}`;
+    });
+    for (const { target, address } of run) {
+      const word = (address.offset - run[0].address.offset) / 4;
+      const [first, second] = [
+        [a, b],
+        [c, d],
+      ].map((pair) => `WIDE(unpack${word < 2 ? "lo" : "hi"}_ps)(${pair})`);
+      this.define(
+        target,
+        `(${VECTOR_TYPES[target.type]})WIDE(shuffle_ps)(${first}, ${second}, ${word % 2 === 0 ? "0x44" : "0xee"})`,
+      );
+      this.loaded.add(target);
+    }
+  }
+
+  private load(instruction: Load, rejoin: Rejoin): void {
+    const { address, target } = instruction;
+    const run = this.runs.get(instruction);
+    if (run) this.loadRun(run, rejoin);
+    if (this.loaded.has(target)) return;
     const [stride, step] = [this.within.of(address.base), this.across.of(address.base)];
     const type = VECTOR_TYPES[target.type];
     if (stride === "varying") {
@@ -194,11 +219,19 @@ class Emitter extends Flow {
   private store(address: Address, value: Operand, rejoin: Rejoin): void {
     const [stride, step] = [this.within.of(address.base), this.across.of(address.base)];
     const [vector, mask] = [`(F)${this.hold(this.vector(value))}`, rejoin ? "mask" : "((I){0} - 1)"];
-    if (stride !== 4) this.lines.push(`SCATTER(${this.addressVector(address)}, ${vector}, ${mask});`);
+    const eachGroup = (own: string): number =>
+      this.lines.push(
+        ...this.groups.map((group) => `STORE_Q(${this.pointer(address, group)}, ${vector}, ${own}, ${group});`),
+      );
+    if (stride === 0 && this.within.of(value) === 0)
+      eachGroup(
+        this.hold(
+          `${rejoin ? this.maskFor(value) : mask} & (I){${this.eachLane((_, lane) => (lane === 0 ? "-1" : "0"))}}`,
+        ),
+      );
+    else if (stride !== 4) this.lines.push(`SCATTER(${this.addressVector(address)}, ${vector}, ${mask});`);
     else if (step === 4 * LANES) this.lines.push(`STORE(${this.pointer(address, 0)}, ${vector}, ${mask});`);
-    else
-      for (const group of this.groups)
-        this.lines.push(`STORE_Q(${this.pointer(address, group)}, ${vector}, ${mask}, ${group});`);
+    else eachGroup(mask);
   }
 
   private pointer({ base, offset }: Address, group: number, isHeld = false): string {

@@ -10,6 +10,12 @@ export interface InstructionSet {
   definitions: Record<string, string>;
 }
 
+/** Workgroups stand side by side along one axis of the grid, so that all which follows from the other is a scalar. */
+export interface Target {
+  set: InstructionSet;
+  axis: "x" | "y";
+}
+
 /** The widest first. F, U and I are vectors of f32, u32 and i32, and a mask is an I. Q is one workgroup's part of a vector. */
 export const INSTRUCTION_SETS: InstructionSet[] = [
   {

@@ -4,16 +4,19 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CacheEntry } from "../cpu/cache.ts";
 import type { Program } from "../program.ts";
-import type { InstructionSet } from "./prelude.ts";
+import type { Target } from "./prelude.ts";
+import { Race } from "./race.ts";
 import { loaderCode, Toolchain } from "./toolchain.ts";
 
+/** A kernel, as it is dispatched on grids that are long in one axis. */
 export interface Upgradable {
   program: Program;
+  axis: Target["axis"];
   /** Its number of instructions, and the seconds that threads have spent in it. */
   length: number;
   seconds: number;
   /** Its addon, once that is ready, and the workgroups in one of its vectors. */
-  native?: { file: string; groups: number };
+  native?: { file: string; groups: number; race: Race };
 }
 
 /** A compiler takes about this long to start, and for each instruction. */
@@ -34,7 +37,7 @@ export class Upgrades {
 
   constructor(
     private readonly threads: number,
-    private readonly toC: (program: Program, set: InstructionSet) => Promise<string>,
+    private readonly toC: (program: Program, target: Target) => Promise<string>,
   ) {}
 
   /** Takes a kernel a step towards native code, where that will pay. */
@@ -59,16 +62,17 @@ export class Upgrades {
       const toolchain = await this.toolchain;
       if (!toolchain) return;
       const { set, macros, directory } = toolchain;
-      const entry = new CacheEntry<{ code: Uint8Array }>([kernel.program, set, macros, loaderCode()]);
+      const target = { set, axis: kernel.axis };
+      const entry = new CacheEntry<{ code: Uint8Array }>([kernel.program, target, macros, loaderCode()]);
       const { code } =
         entry.read() ??
-        (mayBuild ? entry.write({ code: await toolchain.build(await this.toC(kernel.program, set)) }) : {});
+        (mayBuild ? entry.write({ code: await toolchain.build(await this.toC(kernel.program, target)) }) : {});
       if (!code) return;
       const file = join(directory, `${this.files++}.node`);
       writeFileSync(file, code);
       // A folder may forbid running code, which is better found here than in a dispatch.
       process.dlopen({ exports: {} }, file);
-      kernel.native = { file, groups: set.groups };
+      kernel.native = { file, groups: set.groups, race: new Race() };
     } finally {
       this.building -= Number(mayBuild);
     }

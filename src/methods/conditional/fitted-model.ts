@@ -83,13 +83,14 @@ export function fittedModel(
 }
 
 /** What a fitted model supplies to the shaders of shaders/methods/conditional/. */
-export const fittedCode = ({ model, censored }: Fitted, { frame }: NlmeDesign): Supplied => ({
+export const fittedCode = ({ model, censored }: Fitted, { frame, resample }: NlmeDesign): Supplied => ({
   ...modelCode(model, frame),
   FITS_CENSORING: frame.isCensored && censored === "likelihood",
   OMITS_CENSORED: censored === "omit",
   HALVES_CENSORED: censored === "half",
   SMOOTH: model.written.smooth,
   WHITENED: false,
+  IS_BOOTSTRAP: resample === "bootstrap",
 });
 
 /** A plan's `shape`, given the settings that its runner reads. The model's values are left out, since each slot has its own. */

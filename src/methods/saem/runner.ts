@@ -143,16 +143,18 @@ export class SaemRunner implements Runner {
       annealing: Math.floor(plan.annealing * exploration),
       batch: Math.ceil(plan.batch * data.design.subjects),
     };
-    const pauseAt = (pause_at: number): void => workspace.set("schedule", { ...schedule, pause_at });
-    pauseAt(0);
+    const between = (resume_at: number, pause_at: number): void =>
+      workspace.set("schedule", { ...schedule, resume_at, pause_at });
+    between(0, 0);
     await workspace.dispatch("start_population", 1, batch);
     const carried = ["records", "traces", ...Object.keys(this.stateWords)];
     const start = { iterations: 0 };
     const done = bookmark?.resume("iterations", workspace, carried, start) ?? start;
     while (done.iterations < iterations) {
-      done.iterations = Math.min(done.iterations + this.iterationsPerDispatch, iterations);
+      const before = done.iterations;
+      done.iterations = Math.min(before + this.iterationsPerDispatch, iterations);
       if (this.isSplit) await workspace.dispatch("sweep_segment", segments, batch);
-      else pauseAt(done.iterations);
+      else between(before, done.iterations);
       await workspace.dispatch(this.isSplit ? "update" : "iterate", 1, batch);
       await bookmark?.mark();
       onProgress(done.iterations / iterations);

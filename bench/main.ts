@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Engine, EngineName } from "../src/engine/engine.ts";
 import { openEngine } from "../src/engine/open.ts";
 import { commands, cores, samplers } from "./costs.ts";
+import { fits } from "./fits.ts";
 import { gpujs, jax, nlmixr2 } from "./peers.ts";
 import { runSections } from "./sections.ts";
 import { loading, results, scenarios } from "./sweeps.ts";
@@ -12,6 +13,7 @@ import { ROOT } from "./timing.ts";
 import { wide } from "./wide.ts";
 
 const SECTIONS: Record<string, (engine: Engine) => Promise<void>> = {
+  fits,
   jax,
   nlmixr2,
   gpujs,

@@ -17,7 +17,7 @@ const SIZES: Record<string, Record<EngineName, number[]>> = {
 };
 
 /** What a peer prints, or undefined where it cannot run, with the end of its complaint shown. */
-function outputOf(program: string, args: string[], env: Record<string, string>): string[] | undefined {
+export function outputOf(program: string, args: string[], env: Record<string, string>): string[] | undefined {
   const { status, stdout, stderr, error } = spawnSync(program, args, {
     env: { ...process.env, ...env },
     encoding: "utf8",

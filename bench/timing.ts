@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import type { Engine } from "../src/engine/engine.ts";
 import { formatTable } from "../src/report/text.ts";
 import { type Run, runStudy } from "../src/run/run-study.ts";
+import { stopwatch } from "../src/run/trial.ts";
 import { MOST_REPLICATES } from "../src/study/schema.ts";
 import { parseStudy } from "../src/study/study.ts";
 
@@ -44,17 +45,32 @@ export async function medianOf(runs: number, action: (out: string) => unknown): 
 export const runText = (engine: Engine, study: string, out: string, replicates?: number): Promise<Run> =>
   runStudy(parseStudy(study, "bench.yaml", { replicates }), { name: engine.name, open: async () => engine }, out);
 
+/** How many replicates take about RUN_SECONDS, once the kernels are compiled. */
+async function warmReplicates(engine: Engine, study: string): Promise<{ replicates: number; seconds: number }> {
+  const secondsOf = (replicates: number) => secondsFor((out) => runText(engine, study, out, replicates));
+  const unit = engine.name === "cpu" ? engine.concurrency : 1;
+  await secondsOf(1);
+  let [replicates, seconds] = [unit, await secondsOf(unit)];
+  for (;;) {
+    const hasBuilt = await engine.settled?.();
+    if (!hasBuilt && (seconds >= RUN_SECONDS / 2 || replicates >= MOST_REPLICATES)) return { replicates, seconds };
+    replicates = Math.min(unit * Math.ceil((replicates / unit) * Math.min(RUN_SECONDS / seconds, 16)), MOST_REPLICATES);
+    seconds = await secondsOf(replicates);
+  }
+}
+
 /** Warm replicates per second. */
 export async function throughput(engine: Engine, study: string, runs = 3): Promise<number> {
-  const running = (replicates: number) => (out: string) => runText(engine, study, out, replicates);
-  const unit = engine.name === "cpu" ? engine.concurrency : 1;
-  await secondsFor(running(1));
-  let [replicates, seconds] = [unit, await secondsFor(running(unit))];
-  while (seconds < RUN_SECONDS / 2 && replicates < MOST_REPLICATES) {
-    replicates = Math.min(unit * Math.ceil((replicates / unit) * Math.min(RUN_SECONDS / seconds, 16)), MOST_REPLICATES);
-    seconds = await secondsFor(running(replicates));
-  }
-  return replicates / (runs === 1 ? seconds : await medianOf(runs, running(replicates)));
+  const { replicates, seconds } = await warmReplicates(engine, study);
+  return replicates / (runs === 1 ? seconds : await medianOf(runs, (out) => runText(engine, study, out, replicates)));
+}
+
+/** For one warm replicate, over all threads. */
+export async function cpuSeconds(engine: Engine, study: string): Promise<number> {
+  const { replicates } = await warmReplicates(engine, study);
+  const clock = stopwatch();
+  await runText(engine, study, newFolder(), replicates);
+  return clock().all / replicates;
 }
 
 const REPORTS_MEMORY =

@@ -36,6 +36,8 @@ export interface Engine {
   readonly laneSpeed: number;
   /** Tells it for how many seconds the work at hand is likely to go on. */
   foresee?(seconds: number): void;
+  /** For benchmarks: does now what a long run would have done to speed its kernels. Returns whether there was any. */
+  settled?(): Promise<boolean>;
   compile(shader: Shader, entry: string): Promise<Kernel>;
   /** The contents are unspecified. */
   allocate(bytes: number): DeviceBuffer;

@@ -4,7 +4,7 @@ import { parseTable } from "../../src/data/delimited.ts";
 import { Shader } from "../../src/engine/shader.ts";
 import { Workspace } from "../../src/engine/workspace.ts";
 import { modelCode } from "../../src/models/nlme/code.ts";
-import { courseFiles } from "../../src/models/nlme/odes/course-code.ts";
+import { compartmentsCode, courseFiles } from "../../src/models/nlme/odes/course-code.ts";
 import { nlme } from "../../src/sources/nlme/source.ts";
 import { largest } from "../support/statistics.ts";
 
@@ -45,7 +45,12 @@ export async function predict(engine, { odes, predict, initial, doses, interpola
   const { frame } = source.design;
   const dataSets = source.open(engine);
   await dataSets.draw([{ scenario: source, replicate: 1 }]);
-  const supplied = { ...modelCode(source.model, frame), DRAWS_COVARIATES: false };
+  const { dynamics } = source.model.structure;
+  const supplied = {
+    ...modelCode(source.model, frame),
+    ...compartmentsCode(dynamics, dynamics.compartments),
+    DRAWS_COVARIATES: false,
+  };
   const shader = Shader.of(["sources/nlme/simulate.wgsl", ...courseFiles(source.model)], supplied, KERNEL);
   const workspace = new Workspace(engine, shader, dataSets.workspace);
   const [{ rows }] = frame.groups;
@@ -61,7 +66,8 @@ export async function predict(engine, { odes, predict, initial, doses, interpola
   return {
     y: observed.map((row) => output[row * width]),
     slopes: Object.fromEntries(slopes),
-    isExact: source.model.structure.dynamics.isExact,
+    isExact: dynamics.isExact,
+    compartments: dynamics.compartments,
   };
 }
 

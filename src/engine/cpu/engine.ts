@@ -69,6 +69,10 @@ export class CpuEngine implements Engine {
     this.upgrades.remaining = seconds;
   }
 
+  settled(): Promise<boolean> {
+    return this.upgrades.finish();
+  }
+
   allocate(bytes: number): DeviceBuffer {
     return this.heap.allocate(bytes);
   }

@@ -34,6 +34,8 @@ export class Upgrades {
   private readonly begun = performance.now();
   private building = 0;
   private files = 0;
+  private finished = 0;
+  private latest?: Promise<unknown>;
 
   constructor(
     private readonly threads: number,
@@ -50,7 +52,17 @@ export class Upgrades {
     const toCome = Math.max(kernel.seconds, (kernel.seconds / elapsed) * (this.remaining - cost));
     const isWorthBuilding = SAVING * toCome > cost && this.building < Math.ceil(this.threads / 2);
     if (stage && !isWorthBuilding) return;
-    this.upgrade(kernel, isWorthBuilding).catch(() => {});
+    this.latest = Promise.all([this.latest, this.upgrade(kernel, isWorthBuilding).catch(() => {})]);
+  }
+
+  /** Builds every kernel that it has considered. Returns whether any has become native since it was last asked. */
+  async finish(): Promise<boolean> {
+    await this.latest;
+    for (const [kernel, stage] of this.tried)
+      if (!kernel.native && stage === "cache") await this.upgrade(kernel).catch(() => {});
+    const before = this.finished;
+    this.finished = this.files;
+    return this.files > before;
   }
 
   /** Throws where the compiler fails. The kernel then stays as it is. */

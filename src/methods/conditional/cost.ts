@@ -25,7 +25,9 @@ export function evaluationWork({ structure }: Model, { frame }: NlmeDesign): num
   const solving = !dynamics
     ? 0
     : dynamics.isExact
-      ? 80 + 8 * states ** 3
+      ? dynamics.compartments
+        ? 40 * states
+        : 80 + 8 * states ** 3
       : 10 * operationsIn(dynamics.rates) + 150 * states;
   const cycles = frame.dosing?.hasSteadyState && !dynamics?.isExact ? 30 : 0;
   return 60 + (operationsIn([structure.value]) + 8 + solving) * (rowsOf(frame) / subjectsOf(frame) + cycles);

@@ -17,7 +17,7 @@ const MOST_ECHOES = 50.0;
 
 // A subject's first row resets it.
 fn start_course(x: Parameters, scales: Parameters, subject: SubjectColumns, first_row: u32) -> Course {
-  return Course(x, scales, subject, first_row, State(), Wide(), Modes(), Row(), 0u, LARGEST, array<f32, N>(), true);
+  return Course(x, scales, subject, first_row, spectrum_of(x, subject, Row()), State(), Wide(), Modes(), Row(), 0u, LARGEST, array<f32, N>(), true);
 }
 
 fn next_prediction(course: ptr<function, Course>, j: u32, row: Row, orders: u32) -> Prediction {

@@ -1,14 +1,9 @@
 // The solution of dy/dt = A y + b with constant coefficients, by the matrix exponential, however stiff it is.
+// Fits take the closed form of compartments.wgsl wherever that holds.
 // Uses models/nlme/odes/state.wgsl
 
-// A and b, as a map.
-override fn coefficients_of(x: Parameters, subject: SubjectColumns, row: Row, clock: Wide, y: State, defined: ptr<function, bool>, orders: u32) -> Flow;
 // False for the entries of a map that are always 0.
 override REACHES: array<bool, N * WIDTH>;
-
-// An affine map: N rows of N coefficients and a constant.
-const WIDTH = N + 1u;
-alias Flow = array<array<f32, N * WIDTH>, ORDERS>;
 
 // At a norm of 1/4 this leaves an error under 4e-7, and keeps the small entries of a long chain accurate.
 const DEGREE = 3u + min(max(N, 2u), 6u);
@@ -104,6 +99,14 @@ fn mapped(flow: Flow, y: State, share: f32, orders: u32) -> State {
 }
 
 fn solve_until(course: ptr<function, Course>, end: Wide, span: f32, inflow: State, orders: u32) {
+  if (COMPARTMENTS > 0u) {
+    let spectrum = spectrum_now(course);
+    let closed = evolved(spectrum, (*course).state, inflow, span, (*course).state, orders);
+    if (spectrum.is_usable & closed.is_precise) {
+      (*course).state = closed.state;
+      return;
+    }
+  }
   var losses = array<f32, N>();
   (*course).state = mapped(flow_over(course, span, inflow, &losses, orders), (*course).state, 1.0, orders);
 }

@@ -1,4 +1,5 @@
-// A step of Dormand and Prince's (1980) Runge-Kutta pair of orders 5 and 4.
+// A step of Dormand and Prince's (1980) Runge-Kutta pair of orders 5 and 4. States that have a closed form follow
+// that, so their fast rates do not shorten the step.
 // Uses models/nlme/odes/step.wgsl
 
 const STAGE_TIMES = array(0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0);
@@ -19,12 +20,16 @@ fn explicit_step(course: ptr<function, Course>, place: StepPlace, first_slope: S
   var y = State();
   var error = State();
   var is_inside = true;
+  let spectrum = spectrum_now(course);
   for (var s = 0u; s < 6u; s++) {
     if (s > 0u) { slopes[s] = slope_at(course, clock_in(course, place, STAGE_TIMES[s]), y, inflow, &is_inside, orders); }
     var rise = State();
     for (var k = 0u; k <= s; k++) { rise = state_plus(rise, STAGE_WEIGHTS[s][k], slopes[k], orders); }
     y = state_plus((*course).state, place.length, rise, orders);
+    if (COMPARTMENTS > 0u && spectrum.is_usable) {
+      y = evolved(spectrum, (*course).state, inflow, STAGE_TIMES[min(s + 1u, 5u)] * place.length, y, orders).state;
+    }
   }
   for (var k = 0u; k < 6u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
-  return OdeStep(y, error, ERROR_STAGE_WEIGHTS[6], is_inside);
+  return OdeStep(y, error, ERROR_STAGE_WEIGHTS[6], is_inside, spectrum.is_usable);
 }

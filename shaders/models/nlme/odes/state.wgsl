@@ -1,11 +1,8 @@
 // The N states of a subject's ODEs, with their sensitivities.
-// Uses models/nlme/model.wgsl, maths/finite.wgsl
+// Uses models/nlme/odes/compartments.wgsl, maths/finite.wgsl
 //
-// A quantity is carried as its value at index 0 and its derivative with respect to parameter q at index q + 1. Every
-// function takes `orders`, which is VALUE or ORDERS, and touches no index past it.
+// Every function takes `orders`, which is VALUE or ORDERS, and touches no index past it.
 
-// The number of states.
-override N: u32;
 // For each state, whether any dose enters it.
 override IS_DOSED: array<bool, N>;
 // The number of switches in the rates, and of those that follow from the time alone, which come first.
@@ -17,9 +14,6 @@ override MOST_STEPS: u32;
 override fn rates_of(x: Parameters, subject: SubjectColumns, row: Row, clock: Wide, y: State, modes: Modes, defined: ptr<function, bool>, orders: u32) -> State;
 // Where each switch stands, given dy/dt as `slope`.
 override fn switches_of(x: Parameters, subject: SubjectColumns, row: Row, clock: Wide, y: State, slope: State) -> Switches;
-
-alias Dual = array<f32, ORDERS>;
-alias State = array<array<f32, N>, ORDERS>;
 
 alias Modes = array<f32, max(SWITCHES, 1u)>;
 alias Switches = array<Switch, max(SWITCHES, 1u)>;
@@ -38,6 +32,8 @@ struct Course {
   scales: Parameters,
   subject: SubjectColumns,
   first_row: u32,
+  // Of its compartments, where those do not depend on the row.
+  spectrum: Spectrum,
   state: State,
   clock: Wide,
   // Rates take the switches in time from here, so that a step which ends at one does not see its far side.
@@ -70,26 +66,13 @@ fn add_to_state(state: ptr<function, State>, index: f32, change: Dual, orders: u
   }
 }
 
-fn dual_constant(value: f32) -> Dual {
-  var dual = Dual();
-  dual[0] = value;
-  return dual;
-}
-
-fn dual_plus(a: Dual, factor: f32, b: Dual) -> Dual {
-  var sum = a;
-  for (var d = 0u; d < ORDERS; d++) { sum[d] += factor * b[d]; }
-  return sum;
-}
-
-fn dual_quotient(a: Dual, b: Dual) -> Dual {
-  var quotient = dual_constant(a[0] / b[0]);
-  for (var d = 1u; d < ORDERS; d++) { quotient[d] = (a[d] - quotient[0] * b[d]) / b[0]; }
-  return quotient;
-}
-
 fn time_between(start: Wide, end: Wide) -> f32 {
   return wide_difference(end, start).x;
+}
+
+fn spectrum_now(course: ptr<function, Course>) -> Spectrum {
+  if (VARIES_BY_ROW) { return spectrum_of((*course).x, (*course).subject, (*course).current); }
+  return (*course).spectrum;
 }
 
 // dy/dt, with infusions at the rates `inflow`.

@@ -2,10 +2,11 @@
 
 import type { Supplied } from "../../../engine/shader.ts";
 import { asCondition, asNumber, emitNodes, type Spelling, statement } from "../../../formula/emit.ts";
-import { isLogical, type Node } from "../../../formula/graph.ts";
+import { isLogical, type Node, reachable } from "../../../formula/graph.ts";
 import { wideSpelling } from "../../../formula/wide.ts";
 import type { Frame } from "../frame.ts";
 import type { Model } from "../model.ts";
+import type { Compartments } from "./compartments.ts";
 import type { Dynamics } from "./dynamics.ts";
 import { wideColumn } from "./time-columns.ts";
 
@@ -45,7 +46,7 @@ const spellingAtRows = (roots: Node[], time: Node, frame: Frame): Spelling =>
 const list = (nodes: Node[]): string => `array(${nodes.map(asNumber).join(", ")})`;
 
 function dynamicsCode(dynamics: Dynamics, frame: Frame): Supplied {
-  const { states, initial, rates, dosing, coefficients, switches, time, tolerance, steps } = dynamics;
+  const { states, initial, rates, dosing, coefficients, isExact, switches, time, tolerance, steps } = dynamics;
   const allSwitches = [...switches.time, ...switches.state];
   const roots = [...rates, ...allSwitches.flatMap(({ mode, gap }) => [mode, gap ?? mode])];
   const betweenRows = wideSpelling(roots, time, (input) =>
@@ -67,7 +68,7 @@ ${emitNodes(tangents.flat(), spell)}${tangents.map((each, q) => `  result[${q + 
   };
   const described = allSwitches.map((each) => dynamics.describe(each));
   const thrown = described.map(([mode, gap, speed]) => `Switch(${asNumber(mode)}, ${list(gap)}, ${asNumber(speed)})`);
-  const jacobian = coefficients ? [] : dynamics.jacobian.flat();
+  const jacobian = dynamics.jacobian.flat();
   return {
     ...{ N: states.length, MOST_STEPS: steps, TOLERANCE: tolerance, ...dynamics.flags },
     ...{ SWITCHES: allSwitches.length, TIME_SWITCHES: switches.time.length },
@@ -75,8 +76,15 @@ ${emitNodes(tangents.flat(), spell)}${tangents.map((each, q) => `  result[${q + 
     dosing_of: withSensitivities(dosing, spellingAtRows(dosing, time, frame)),
     rates_of: withSensitivities(rates, withModes),
     switches_of: `${TIME}${emitNodes(described.flat(2), betweenRows)}  return Switches(${thrown.join(", ")});`,
-    ...(coefficients
-      ? { coefficients_of: withSensitivities(coefficients, undefined, rates) }
-      : { rate_jacobian_of: `${TIME}${emitNodes(jacobian, withModes)}  return ${list(jacobian)};` }),
+    coefficients_of: withSensitivities(coefficients, undefined, isExact ? rates : coefficients),
+    rate_jacobian_of: `${TIME}${emitNodes(jacobian, withModes)}  return ${list(jacobian)};`,
+    ...compartmentsCode(dynamics),
   };
+}
+
+/** Simulation is given none, since simulated data never change and the general solvers made them. */
+export function compartmentsCode({ states, coefficients }: Dynamics, compartments?: Compartments): Supplied {
+  const { block = [], depot = states.length, hasInput = false } = compartments ?? {};
+  const readsRow = reachable(coefficients).some((node) => node.operation === "input" && node.code.startsWith("row["));
+  return { COMPARTMENTS: block.length, COMPARTMENT: block, DEPOT: depot, HAS_INPUT: hasInput, VARIES_BY_ROW: readsRow };
 }

@@ -10,6 +10,8 @@ import type { Frame } from "../frame.ts";
 import type { PathOf } from "../responses.ts";
 import { AS_MODELLED, MODELLED_DURATION, MODELLED_RATE } from "../row.ts";
 import type { ModelSettings } from "../schema.ts";
+import type { Compartments } from "./compartments.ts";
+import { compartmentsAmong } from "./compartments.ts";
 import { keepRests } from "./time-columns.ts";
 import type { Dosing } from "./timeline.ts";
 
@@ -28,8 +30,11 @@ export class Dynamics {
   readonly initial: Node[];
   /** The lag, bioavailability, duration and rate of a row's dose. */
   readonly dosing: Node[];
-  /** Where the exact solver is used: the rows of [A b] in dy/dt = A y + b, to be evaluated at y = 0. */
-  readonly coefficients?: Node[];
+  readonly isExact: boolean;
+  /** The rows of [A b] in dy/dt = A y + b, to be evaluated at y = 0. Those of states that are not linear are 0. */
+  readonly coefficients: Node[];
+  /** The states that a fit solves in closed form. */
+  readonly compartments?: Compartments;
   /** Each rate's derivative with respect to each state. */
   readonly jacobian: Node[][];
   readonly switches: Record<"time" | "state", Switch[]>;
@@ -38,7 +43,7 @@ export class Dynamics {
   readonly inputs: Node[];
   readonly tolerance: number;
   readonly steps: number;
-  /** The constants of shaders/ode/. */
+  /** The flags of shaders/models/nlme/odes/. */
   readonly flags: Record<string, boolean | boolean[]>;
   readonly notes: string[] = [];
   /** A form that seeds are derived from, so it must not change. */
@@ -129,7 +134,8 @@ export class Dynamics {
     }
     const isModelled = (i: number): boolean => !isNumber(byState[2][i], 0) || !isNumber(byState[3][i], 0);
     const infused = states.map((_, i) => Boolean(dosing.targets.get(1)?.has(i)) || isModelled(i));
-    const obstacle = this.obstacleToExactness();
+    const obstacles = states.map((_, i) => this.obstacleToExactness(i));
+    const obstacle = obstacles.find(Boolean);
     if (solver === "exact" && obstacle)
       throw new SettingError(
         pathOf("solver"),
@@ -141,8 +147,19 @@ export class Dynamics {
         `An SS of 2 adds steady states together, which needs linear ODEs with constant coefficients, but ${obstacle}. Give the doses with ADDL.`,
         "key",
       );
-    if (solver !== "adaptive" && !obstacle)
-      this.coefficients = this.rates.flatMap((rate, i) => [...this.jacobian[i], rate]);
+    this.isExact = solver !== "adaptive" && !obstacle;
+    this.coefficients = this.rates.flatMap((rate, i) =>
+      [...this.jacobian[i], rate].map((node) => (obstacles[i] ? graph.number(0) : node)),
+    );
+    const compartments = compartmentsAmong(
+      this.rates.map((rate, i) => ({
+        isLinear: solver !== "adaptive" && !obstacles[i],
+        uses: [...states.keys()].filter((j) => !isNumber(this.jacobian[i][j], 0)),
+        hasInput: infused[i] || !this.vanishesAtZero(rate),
+      })),
+    );
+    const closed = compartments && compartments.block.length + Number(compartments.depot !== undefined);
+    if (!this.isExact || closed === states.length) this.compartments = compartments;
     const radicands = reachable(this.rates).flatMap(({ operation, args }) =>
       /^(power|sqrt)$/.test(operation) ? args[0] : [],
     );
@@ -156,7 +173,7 @@ export class Dynamics {
       HAS_ROOTS_OF_STATES: radicands.some((base) => this.usesStates(base)),
       HAS_ROOTS_OF_TIME: reachable(radicands).includes(this.time),
       CARRIES_BACKWARD: frame.outline.rules.interpolation === "nocb",
-      ...(this.coefficients && { REACHES: this.reaches(this.coefficients, infused) }),
+      REACHES: this.reaches(this.coefficients, infused),
     };
     const tied = [...dosing.tied].find((i) => this.isPredicted(i) && isNumber(this.lags[i], 0) && !isModelled(i));
     if (tied !== undefined && frame.outline.rules.ties === undefined) {
@@ -170,10 +187,6 @@ export class Dynamics {
       const remedy = "Set model.t0 to when they should start, or to first for each subject's first row.";
       this.notes.push(`The states start at time 0, long before the first row at ${farStart}. ${remedy}`);
     }
-  }
-
-  get isExact(): boolean {
-    return this.coefficients !== undefined;
   }
 
   get formulas(): Node[] {
@@ -279,15 +292,12 @@ export class Dynamics {
     }
   }
 
-  private obstacleToExactness(): string | undefined {
-    const { inputs, states } = this;
-    for (const [i, rate] of this.rates.entries()) {
-      if (reachable([rate]).includes(this.time)) return `that of ${states[i]} depends on the time`;
-      const varying = new Set([...switches(rate), ...reachable(this.jacobian[i])]);
-      const state = inputs.findIndex((input) => varying.has(input));
-      if (state >= 0) return `that of ${states[i]} is not linear in ${states[state]}`;
-    }
-    return undefined;
+  private obstacleToExactness(i: number): string | undefined {
+    const { inputs, states, rates } = this;
+    if (reachable([rates[i]]).includes(this.time)) return `that of ${states[i]} depends on the time`;
+    const varying = new Set([...switches(rates[i]), ...reachable(this.jacobian[i])]);
+    const state = inputs.findIndex((input) => varying.has(input));
+    return state < 0 ? undefined : `that of ${states[i]} is not linear in ${states[state]}`;
   }
 
   /** Which entries of the exponential of [A b] can be other than 0. */

@@ -10,9 +10,9 @@ start <- sapply(fit$parameters, function(each) each$value)
 start[is_logged] <- log(start[is_logged])
 error <- names(fit$error)
 
-named <- function(means, sds, sigma) {
+named <- function(found, means, sds, sigma) {
   means[is_logged] <- exp(means[is_logged])
-  as.list(c(setNames(means, parameters), setNames(sds, paste0("sd_", random)), setNames(sigma, paste0("sigma_", error))))
+  as.list(c(loglik = as.numeric(logLik(found)), setNames(means, parameters), setNames(sds, paste0("sd_", random)), setNames(sigma, paste0("sigma_", error))))
 }
 
 by_lmer <- function() {
@@ -20,7 +20,7 @@ by_lmer <- function() {
   function() {
     found <- lme4::lmer(formula, data, REML = FALSE)
     vcov(found)
-    named(lme4::fixef(found), attr(lme4::VarCorr(found)$id, "stddev"), sigma(found))
+    named(found, lme4::fixef(found), attr(lme4::VarCorr(found)$id, "stddev"), sigma(found))
   }
 }
 
@@ -38,7 +38,7 @@ by_nlme <- function() {
   )
   function() {
     found <- do.call(nlme, settings)
-    named(fixef(found), sqrt(diag(pdMatrix(found$modelStruct$reStruct)$id)) * found$sigma, found$sigma)
+    named(found, fixef(found), sqrt(diag(pdMatrix(found$modelStruct$reStruct)$id)) * found$sigma, found$sigma)
   }
 }
 
@@ -57,7 +57,7 @@ by_focei <- function() {
   model <- eval(parse(text = paste(lines, collapse = "\n"), keep.source = TRUE))
   function() {
     found <- suppressMessages(nlmixr2(model, data, "focei", foceiControl(print = 0, calcTables = FALSE)))
-    named(found$theta[paste0("t.", parameters)], sqrt(diag(found$omega))[paste0("e.", random)], found$theta[["s"]])
+    named(found, found$theta[paste0("t.", parameters)], sqrt(diag(found$omega))[paste0("e.", random)], found$theta[["s"]])
   }
 }
 

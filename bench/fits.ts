@@ -91,10 +91,16 @@ export async function fits(engine: Engine): Promise<void> {
       const seconds = await cpuSeconds(engine, text);
       const [peer] = peers;
       const beside = peer
-        ? [peer.name, rounded(1000 * peer.seconds), `${rounded(peer.seconds / seconds)}x`, gapOf(ours, peer).toFixed(2)]
-        : ["not run", "", "", ""];
+        ? [
+            peer.name,
+            rounded(1000 * peer.seconds),
+            `${rounded(peer.seconds / seconds)}x`,
+            gapOf(ours, peer).toFixed(2),
+            (ours.loglik - peer.estimates.loglik).toFixed(2),
+          ]
+        : ["not run", "", "", "", ""];
       rows.push([`${name}, ${type}`, rounded(1000 * seconds), ...beside]);
     }
   }
-  print(["CPU time of a fit", "ranef, ms", "fastest peer", "ms", "ratio", "gap in SEs"], rows);
+  print(["CPU time of a fit", "ranef, ms", "fastest peer", "ms", "ratio", "gap in SEs", "lead in loglik"], rows);
 }

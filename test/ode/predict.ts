@@ -4,7 +4,7 @@ import { parseTable } from "../../src/data/delimited.ts";
 import { Shader } from "../../src/engine/shader.ts";
 import { Workspace } from "../../src/engine/workspace.ts";
 import { modelCode } from "../../src/models/nlme/code.ts";
-import { compartmentsCode, courseFiles } from "../../src/models/nlme/odes/course-code.ts";
+import { courseFiles, shortcutsCode } from "../../src/models/nlme/odes/course-code.ts";
 import { nlme } from "../../src/sources/nlme/source.ts";
 import { largest } from "../support/statistics.ts";
 
@@ -48,7 +48,7 @@ export async function predict(engine, { odes, predict, initial, doses, interpola
   const { dynamics } = source.model.structure;
   const supplied = {
     ...modelCode(source.model, frame),
-    ...compartmentsCode(dynamics, dynamics.compartments),
+    ...shortcutsCode(dynamics, true),
     DRAWS_COVARIATES: false,
   };
   const shader = Shader.of(["sources/nlme/simulate.wgsl", ...courseFiles(source.model)], supplied, KERNEL);

@@ -23,6 +23,8 @@ struct Request {
   searches: f32,
   // 1 where the search may move here, so that each subject's mode and score are noted.
   leads: f32,
+  // 0 where only the likelihood is wanted, and not its derivatives.
+  scores: f32,
   // 1 where each subject's own estimates are wanted.
   describes: f32,
   terms: Terms,
@@ -37,6 +39,7 @@ struct Probe {
   pilot: u32,
   searches: u32,
   leads: bool,
+  scores: bool,
   describes: bool,
   theta: Theta,
   prior: Prior,
@@ -54,7 +57,8 @@ fn probe_at(index: u32) -> Probe {
   }
   let slot = u32(asked.slot);
   return Probe(
-    slot, u32(asked.draws), u32(asked.round), u32(asked.pilot), u32(asked.searches), asked.leads > 0.0, asked.describes > 0.0,
+    slot, u32(asked.draws), u32(asked.round), u32(asked.pilot), u32(asked.searches),
+    asked.leads > 0.0, asked.scores > 0.0, asked.describes > 0.0,
     theta_from(slot, asked.terms), Prior(factor, identity()),
   );
 }

@@ -19,12 +19,14 @@ fn integral_of(pi: Conditional, probe: Probe) -> Integral {
     var tally = Tally(1e-30, 1e-30, 0.0, 0.0, Effects(), Matrix());
     for (var i = 0u; i < count + count / select(4u, 2u, probe.pilot > 0u); i++) {
       let draw = importance_draw(proposal, shift, mirror, count, probe.pilot > 0u, i);
-      let derivatives = derivatives_at(pi, draw.v);
+      let is_scored = probe.scores && !is_pilot;
+      var derivatives = Derivatives();
+      if (is_scored) { derivatives = derivatives_at(pi, draw.v); } else { derivatives.misfit = misfit_at(pi, draw.v); }
       let log_density = 0.5 * (laplace.objective - derivatives.misfit - inner(draw.v, draw.v));
       let weight = exp(clamp(log_density, -80.0, 20.0)) / draw.density;
       add_draw(&tally, draw, weight, is_pilot);
       // A draw with no weight may have gradients that overflow.
-      if (is_pilot || log_density < -60.0) { continue; }
+      if (!is_scored || log_density < -60.0) { continue; }
       add_sample(&moments, weight, sample_at(pi, draw.v, laplace.mode, informed, derivatives));
       add_exposures(&sum, weight, derivatives);
       if (probe.describes) { add_description(pi, laplace.mode, draw.v, weight, &sum.description); }

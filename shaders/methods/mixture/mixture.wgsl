@@ -62,8 +62,10 @@ fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -
   var seconds = array<vec4f, MOST_NORMALS>();
   var log_likelihood = 0.0;
   let is_unequal = has_own_noise();
-  for (var j = lane; j < part.count; j += W) {
-    let point = point_at(part, j);
+  let is_binned = part.first_proxy != part.first;
+  for (var j = lane; j < part.proxies; j += W) {
+    let point = point_at(proxies_of(part), j);
+    let subjects = select(1.0, point.weight, is_binned);
     var shares = array<f32, MOST_NORMALS>();
     var precisions = array<f32, MOST_NORMALS>();
     var nearest = LARGEST;
@@ -78,8 +80,8 @@ fn improve(lane: u32, part: Part, mixture: ptr<function, Mixture>, count: u32) -
       shares[k] = (*mixture)[k].weight * exp(0.5 * (nearest - shares[k])) * sqrt(precisions[k]);
       total += shares[k];
     }
-    log_likelihood += log(total) - 0.5 * nearest;
-    let per_total = 1.0 / total;
+    log_likelihood += subjects * (log(total) - 0.5 * nearest);
+    let per_total = subjects / total;
     for (var k = 0u; k < count; k++) {
       let gap = point.z - (*mixture)[k].mean;
       let share = shares[k] * per_total;

@@ -9,6 +9,9 @@ struct Part {
   sd: f32,
   // No component of the part's mixtures is narrower.
   finest: f32,
+  // The points that EM takes: the subjects themselves, or fewer that stand for them.
+  first_proxy: u32,
+  proxies: u32,
 }
 
 // A subject's standardised Z, its noise variance on that scale, and what it counts for, which is 1 on average.
@@ -19,16 +22,27 @@ struct Point {
 }
 
 const PARTS = 2u;
+// Bins are this wide at most, in sds of the narrowest normal law that a subject can be given.
+const WIDEST_BIN = 0.7;
+const FEWEST_IN_A_BIN = 4u;
 // A Z that lies beyond the fence by fewer sds of its own noise is no outlier.
 const NOISE_ALLOWANCE = 5.0;
 const INNER_FENCES = 4u;
 const WEIGHING_PASSES = 12u;
 
 @group(0) @binding(39) var<storage, read_write> parts: array<Part>;
-// Each slot has three rows, with one field of its points in each.
+// Each slot has three rows, with one field of its points in each, and three more for their proxies.
 @group(0) @binding(41) var<storage, read_write> points: array<f32>;
 
 var<workgroup> far_counts: array<u32, W>;
+
+fn part_of(first: u32, count: u32, finest: f32) -> Part {
+  return Part(first, count, 0.0, 1.0, finest, first, count);
+}
+
+fn proxies_of(part: Part) -> Part {
+  return part_of(part.first_proxy, part.proxies, 0.0);
+}
 
 fn point_at(part: Part, i: u32) -> Point {
   let at = part.first + i;
@@ -136,14 +150,51 @@ fn standardised(lane: u32, gathered: Part, least_sd: f32) -> Part {
   return part;
 }
 
+// Where subjects have equal noise, two points with the number, mean and variance of a narrow bin of them stand for it.
+// The sums of EM then hardly change, and their cost no longer grows with the subjects.
+fn binned(lane: u32, standard: Part) -> Part {
+  var part = standard;
+  storageBarrier();
+  var reach = 0.0;
+  for (var i = lane; i < part.count; i += W) { reach = max(reach, abs(point_at(part, i).z)); }
+  reach = max_over_lanes(lane, reach);
+  // Where the noise is slight, the pull on a component's variance keeps it from being narrower than this.
+  let noise = point_at(part, 0u).noise;
+  let width = WIDEST_BIN * sqrt(noise + 1.0 / f32(part.count));
+  let bins = u32(2.0 * reach / width) + 1u;
+  if (has_own_noise() || FEWEST_IN_A_BIN * bins > part.count) { return part; }
+
+  part.first_proxy = part.first + 3u * sample.z_stride;
+  part.proxies = 2u * bins;
+  let gathered = proxies_of(part);
+  for (var bin = lane; bin < bins; bin += W) { set_point(gathered, bin, Point()); }
+  // Each lane adds to bins of its own, in the subjects' order.
+  for (var i = 0u; i < part.count; i++) {
+    let place = (point_at(part, i).z + reach) / width;
+    let bin = min(u32(place), bins - 1u);
+    if (bin % W != lane) { continue; }
+    let offset = place - f32(bin);
+    let sums = point_at(gathered, bin);
+    set_point(gathered, bin, Point(sums.z + offset, sums.noise + offset * offset, sums.weight + 1.0));
+  }
+  for (var bin = lane; bin < bins; bin += W) {
+    let sums = point_at(gathered, bin);
+    let mean = sums.z / max(sums.weight, 1.0);
+    let sd = sqrt(max(sums.noise / max(sums.weight, 1.0) - mean * mean, 0.0));
+    set_point(gathered, bin, Point((f32(bin) + mean - sd) * width - reach, noise, 0.5 * sums.weight));
+    set_point(gathered, bins + bin, Point((f32(bin) + mean + sd) * width - reach, noise, 0.5 * sums.weight));
+  }
+  return part;
+}
+
 @compute @workgroup_size(W)
 fn part_subjects(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-  let first = 3u * group.y * sample.z_stride;
-  let far = agreed(lane, gather(lane, group.y, Part(first, sample.subjects, 0.0, 1.0, 0.0)));
+  let first = 6u * group.y * sample.z_stride;
+  let far = agreed(lane, gather(lane, group.y, part_of(first, sample.subjects, 0.0)));
   let near = sample.subjects - far;
-  let bulk = standardised(lane, Part(first, near, 0.0, 1.0, finest_sd(group.y)), 1e-3 * least_noise_sd(lane, group.y));
+  let bulk = binned(lane, standardised(lane, part_of(first, near, finest_sd(group.y)), 1e-3 * least_noise_sd(lane, group.y)));
   // A few outliers cannot tell their own spread, so a lone one is as wide as the bulk.
-  var outliers = Part(first + near, far, 0.0, 1.0, max(bulk.finest, bulk.sd / sqrt(max(f32(far), 1.0))));
+  var outliers = part_of(first + near, far, max(bulk.finest, bulk.sd / sqrt(max(f32(far), 1.0))));
   if (far > 0u) { outliers = standardised(lane, outliers, outliers.finest); }
   if (lane == 0u) {
     parts[PARTS * group.y] = bulk;

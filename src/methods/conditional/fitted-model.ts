@@ -6,7 +6,7 @@ import { SettingError } from "../../errors.ts";
 import type { Origins } from "../../models/nlme/analysis/recentring.ts";
 import { modelCode } from "../../models/nlme/code.ts";
 import { Model } from "../../models/nlme/model.ts";
-import { compartmentsCode } from "../../models/nlme/odes/course-code.ts";
+import { shortcutsCode } from "../../models/nlme/odes/course-code.ts";
 import type { PathOf } from "../../models/nlme/responses.ts";
 import { isShiftable } from "../../models/nlme/responses.ts";
 import { ownModelSchema } from "../../models/nlme/schema.ts";
@@ -86,7 +86,7 @@ export function fittedModel(
 /** What a fitted model supplies to the shaders of shaders/methods/conditional/. */
 export const fittedCode = ({ model, censored }: Fitted, { frame, resample }: NlmeDesign): Supplied => ({
   ...modelCode(model, frame),
-  ...(model.structure.dynamics && compartmentsCode(model.structure.dynamics, model.structure.dynamics.compartments)),
+  ...(model.structure.dynamics && shortcutsCode(model.structure.dynamics, true)),
   FITS_CENSORING: frame.isCensored && censored === "likelihood",
   OMITS_CENSORED: censored === "omit",
   HALVES_CENSORED: censored === "half",

@@ -21,8 +21,6 @@ export interface Ending extends Omit<Ascent, "end"> {
   takesStep: boolean;
 }
 
-/** Where theta has moved far, each subject's mode is sought from so many more starts. */
-export const SEARCHES = 3;
 /** The error of a lattice falls about as this power of its size. */
 const LATTICE_RATE = 0.75;
 

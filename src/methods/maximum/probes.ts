@@ -9,6 +9,7 @@ export interface Probe {
   pilot?: number;
   searches?: number;
   leads?: boolean;
+  scores?: boolean;
   describes?: boolean;
 }
 
@@ -26,6 +27,9 @@ export interface Answer {
 
 /** One slot's work, which waits for the kernels wherever it yields. */
 export type Search<Result> = Generator<Question, Result, Answer>;
+
+/** Where theta has moved far, each subject's mode is sought from so many more starts. */
+export const SEARCHES = 3;
 
 export const ENTRIES = ["pool", "integrate", "inform"] as const;
 export type Entry = (typeof ENTRIES)[number];
@@ -53,7 +57,7 @@ export interface Sizes {
 export const triangle = (i: number, j = 0): number => (i * (i + 1)) / 2 + j;
 
 export function packProbe({ at, words }: Sizes["probe"], into: number[], slot: number, probe: Probe): void {
-  const { theta, draws, round = 0, pilot = 0, searches = 0, leads = false, describes = false } = probe;
+  const { theta, draws, round = 0, pilot = 0, searches = 0, leads = false, scores = true, describes = false } = probe;
   const first = into.length;
   for (let i = 0; i < words; i++) into.push(0);
   into[first + at.slot] = slot;
@@ -62,6 +66,7 @@ export function packProbe({ at, words }: Sizes["probe"], into: number[], slot: n
   into[first + at.pilot] = pilot;
   into[first + at.searches] = searches;
   into[first + at.leads] = Number(leads);
+  into[first + at.scores] = Number(scores);
   into[first + at.describes] = Number(describes);
   for (let t = 0; t < theta.terms.length; t++) into[first + at.terms + t] = theta.terms[t];
   if (words - at.factor === triangle(theta.factor.length))

@@ -2,9 +2,10 @@
 
 import { unit } from "../../maths/matrix.ts";
 import { type Ascent, climb, isNear } from "./climb.ts";
-import { type Goal, SEARCHES } from "./goal.ts";
+import type { Goal } from "./goal.ts";
 import { pooledRivals } from "./pooled.ts";
 import type { Search } from "./probes.ts";
+import { SEARCHES } from "./probes.ts";
 import { movingFactor, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 

@@ -2,8 +2,9 @@
 
 import { climb } from "./climb.ts";
 import { curvatureAt } from "./curvature.ts";
-import { type Ending, failed, type Goal, moreDraws, SEARCHES } from "./goal.ts";
+import { type Ending, failed, type Goal, moreDraws } from "./goal.ts";
 import type { Search } from "./probes.ts";
+import { SEARCHES } from "./probes.ts";
 import { highestOf } from "./rivals.ts";
 import { settle } from "./settle.ts";
 import { distanceOf, newtonStep, roomAt } from "./step.ts";

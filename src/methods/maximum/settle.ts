@@ -3,14 +3,18 @@
 import { plus } from "../../maths/matrix.ts";
 import { type Ascent, climb } from "./climb.ts";
 import { type Curvature, curvatureAt } from "./curvature.ts";
-import { type Ending, failed, type Goal, moreDraws, SEARCHES } from "./goal.ts";
+import { type Ending, failed, type Goal, moreDraws } from "./goal.ts";
 import type { Search } from "./probes.ts";
+import { SEARCHES } from "./probes.ts";
 import { distanceOf, distancesOf, roomAt } from "./step.ts";
 import type { Point, Surface } from "./surface.ts";
 
 /** In standard errors. The draws are enough once more of them move the maximum by the first, or at their most the second. */
 const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
+const [LEAST_SHARE, MOST_SHARE] = [0.25, 0.5];
 const MOST_LOOKS = 8;
+/** More draws that change the likelihood by so many of its errors have found a part of some law that the fit has missed. */
+const SURPRISING = 3;
 
 export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<Ending> {
   let [ascent, draws] = [coarse, goal.draws.fine];
@@ -39,12 +43,14 @@ export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<En
     curvature =
       curvature && hasSameEdges && moved < BARELY_SETTLED ? { information: curvature.information } : undefined;
     const isLast = draws === goal.draws.most;
-    const isSettled = end === "maximum" && moved < (isLast ? BARELY_SETTLED : SETTLED);
-    const isPrecise = !goal.inference || isLast || start.mcse <= goal.mcse;
-    if (isSettled && isPrecise) {
+    // The move shows the error of the last look's draws, and these have as much less as their likelihood has.
+    const share = Math.min(Math.max(start.mcse / before.point.mcse, LEAST_SHARE), MOST_SHARE) || MOST_SHARE;
+    const isSettled = end === "maximum" && (isLast ? moved < BARELY_SETTLED : share * moved < MOST_SHARE * SETTLED);
+    const precise = isSettled && (yield* withPreciseLikelihood(surface, point, draws, goal));
+    if (precise) {
       if (goal.inference) curvature ??= yield* curvatureAt(surface, point, step.blocked, goal.draws.coarse, draws);
       return {
-        point,
+        point: precise,
         step: { ...step, curvature: curvature?.information ?? step.curvature },
         isConverged: true,
         takesStep: true,
@@ -55,6 +61,17 @@ export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<En
     draws = moreDraws(draws, start, goal, isSettled ? 2 : 4);
   }
   return failed(ascent);
+}
+
+/** Undefined where the further draws contradict the point's own. */
+function* withPreciseLikelihood(surface: Surface, point: Point, first: number, goal: Goal): Search<Point | undefined> {
+  let [sharp, draws] = [point, first];
+  while (goal.inference && sharp.mcse > goal.mcse && draws < goal.draws.most) {
+    draws = moreDraws(draws, sharp, goal);
+    sharp = yield* surface.sharpened(point, draws);
+    if (!(Math.abs(sharp.loglik - point.loglik) < SURPRISING * point.mcse) || sharp.mcse > point.mcse) return undefined;
+  }
+  return sharp;
 }
 
 /** A point that is clearly higher, along a direction in which the likelihood does not curve down. */

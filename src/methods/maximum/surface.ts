@@ -6,7 +6,7 @@ import { scalesOf } from "../../models/nlme/scales.ts";
 import type { ModelTerm, TermLayout } from "../../models/nlme/term-layout.ts";
 import { Coordinates, type Theta } from "./coordinates.ts";
 import { addPolarBend, steadyFalls } from "./corrections.ts";
-import { type Probe, type Search, type Sizes, triangle } from "./probes.ts";
+import { type Probe, SEARCHES, type Search, type Sizes, triangle } from "./probes.ts";
 
 /** The kernels' answer at one theta. */
 interface Measured {
@@ -90,6 +90,14 @@ export class Surface {
     if (!this.isDefined(sums) || !Number.isFinite(dot(informationSums, informationSums))) return undefined;
     const point = this.pointOf(coordinates, z, { theta, sums, informationSums, whitening, isWhitened: Boolean(near) });
     return near || !point.aliased.includes(true) ? point : yield* this.at(z, draws, { near: point, describes });
+  }
+
+  /** The last point again, with a likelihood from more draws. That takes no derivatives, and so far less time. */
+  *sharpened(point: Point, draws: number): Search<Point> {
+    const probes = this.probesOf(point.theta, draws, SEARCHES).map((probe) => ({ ...probe, scores: false }));
+    const sums = this.meanOf((yield { entry: "integrate", probes }).sums);
+    const { at } = this.sizes;
+    return { ...point, loglik: sums[at.LAPLACE_AT] + sums[at.CORRECTION_AT], mcse: Math.sqrt(sums[at.NOISE_AT]) };
   }
 
   /** The same point in the other kind of coordinates. */

@@ -10,6 +10,8 @@ import type { Method } from "../method.ts";
 
 const FILE = "methods/mixture/mixture.wgsl";
 
+const USUAL_BINS = 1000;
+
 const options = z.strictObject({ type: z.literal("auto"), ...densityKeys });
 
 /** An average of mixtures of normal laws, fitted with the noise known. */
@@ -28,13 +30,15 @@ function estimatorFor(sample: Sample): HorizonEstimator {
   return {
     file: FILE,
     terms: MOMENTS,
-    work: subjects * most_components ** 2 * (50 * iterations + 200),
+    work:
+      (sample.isReal ? subjects : Math.min(subjects, USUAL_BINS)) * most_components ** 2 * (50 * iterations + 200) +
+      1000 * subjects,
     steps: { find_bulk: 1, part_subjects: 1, fit_mixture: most_components, average_fits: 1, summarise: 1 },
     sizes: () => ({
       records: {
         bulks: 1,
         parts: PARTS,
-        points: 3 * zStrideOf(sample),
+        points: 6 * zStrideOf(sample),
         normals: NORMALS_ROOM,
         normal_counts: 1,
         log_likelihoods: 1,

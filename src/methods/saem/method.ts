@@ -21,7 +21,10 @@ const options = z.strictObject({
   type: z.literal("saem"),
   ...fitKeys,
   sampler: z.enum(["laplace", "mala", "rwm"]).default("laplace"),
-  iterations: z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)]).optional(),
+  iterations: z
+    .union([z.literal("auto"), z.tuple([z.int().min(0).max(100_000), z.int().min(0).max(100_000)])])
+    .default("auto")
+    .describe("Those that explore, and those that average"),
   chains: z.int().min(1).max(1000).optional(),
   batch: z.number().gt(0).max(1).default(1),
   annealing: z.number().min(0).max(1).optional(),
@@ -45,10 +48,12 @@ function plan(method: z.infer<typeof options>, setting: Setting<NlmeDesign>): Me
   // Classical SAEM cannot reopen a variance that has collapsed, so it anneals long. Accelerated SAEM can, and a
   // variance held far too wide for long leads it to poor optima.
   const { annealing = accelerate ? 0.05 : 0.5 } = method;
-  const isIdle = method.iterations?.every((count) => count === 0);
+  const asked = method.iterations === "auto" ? undefined : method.iterations;
+  const isIdle = asked?.every((count) => count === 0);
   const { refine = isIdle ? "never" : accelerate || inference ? "always" : "if_needed" } = method;
   const usual = accelerate && refine === "always" ? EFFORTS.beforeNewton : EFFORTS.alone;
-  const { chains = Math.ceil(usual.units / design.subjects), iterations = usual.iterations } = method;
+  const { chains = Math.ceil(usual.units / design.subjects) } = method;
+  const iterations = asked ?? usual.iterations;
   checkMemory(design, chains, (model.effects + 2) * (model.size + 4), [...path, "chains"]);
 
   const search = planSearch(fitted, setting, { refine, inference, draws });

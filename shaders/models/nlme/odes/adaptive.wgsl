@@ -6,7 +6,11 @@ override TOLERANCE: f32;
 // Whether the rates take a root or a fractional power of a state, or of the time.
 override HAS_ROOTS_OF_STATES: bool;
 override HAS_ROOTS_OF_TIME: bool;
+// Whether the cycles towards a steady state are extrapolated.
+override LEAPS: bool;
 
+// Cycles that settle faster than this need no leap.
+const LEAST_LEAPING_RATIO = 0.3;
 // Sensitivities may err this many times as much as states.
 const SLACK = 4.0;
 // Errors are relative down to this share of a state's peak.
@@ -151,8 +155,36 @@ fn unsteady_state(initial: State) -> State {
 }
 
 // Cycles approach the steady state geometrically, so the last two changes tell how far it still is.
-fn settle(course: ptr<function, Course>, before: State, interval: f32, change: ptr<function, f32>, orders: u32) -> bool {
-  let earlier = *change;
-  *change = error_share(course, before, state_plus((*course).state, -1.0, before, orders), CYCLE_FLOOR, orders);
-  return *change < 0.01 || *change < 1.0 - *change / earlier;
+fn settle(course: ptr<function, Course>, before: State, interval: f32, settling: ptr<function, Settling>, orders: u32) -> bool {
+  let earlier = (*settling).change;
+  let difference = state_plus((*course).state, -1.0, before, orders);
+  let change = error_share(course, before, difference, CYCLE_FLOOR, orders);
+  (*settling).change = change;
+  let is_settled = change < 0.01 || change < 1.0 - max(change / earlier, (*settling).slowest);
+  if (LEAPS && !is_settled) { leap(course, difference, settling, orders); }
+  return is_settled;
+}
+
+// Once the changes fall by a steady ratio r, those to come add up to r / (1 - r) times the last (Aitken 1926).
+fn leap(course: ptr<function, Course>, difference: State, settling: ptr<function, Settling>, orders: u32) {
+  var rise = Dual();
+  for (var i = 0u; i < N; i++) { rise = dual_plus(rise, 1.0, amount_in(difference, i)); }
+  let ratio = dual_quotient(rise, (*settling).rise);
+  let rest = dual_quotient(ratio, dual_plus(dual_constant(1.0), -1.0, ratio));
+  let r = select(0.0, ratio[0], abs(rise[0]) < abs((*settling).rise[0]));
+  var is_steady = (r > LEAST_LEAPING_RATIO) & (abs(r - (*settling).ratio) < 0.2 * (1.0 - r));
+  var ahead = (*course).state;
+  for (var i = 0u; i < N; i++) {
+    let more = dual_product(rest, amount_in(difference, i));
+    for (var d = 0u; d < orders; d++) { ahead[d][i] += more[d]; }
+    is_steady &= ahead[0][i] * (*course).state[0][i] >= 0.0;
+  }
+  (*settling).rise = rise;
+  (*settling).ratio = r;
+  if (is_steady) {
+    (*course).state = ahead;
+    (*settling).slowest = r;
+    // The next cycle follows no other, so it has no ratio.
+    (*settling).rise = Dual();
+  }
 }

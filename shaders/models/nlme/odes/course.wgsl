@@ -67,7 +67,7 @@ fn follow_doses(course: ptr<function, Course>, j: u32, row: Row, is_steady: bool
   var earlier = State();
   var offset = State();
   var cycles = 0u;
-  var change = 1.0;
+  var settling = Settling(1.0, Dual(), 0.0, 0.0);
   loop {
     let before = (*course).state;
     follow_leg(course, j, leg, offset, orders);
@@ -81,7 +81,7 @@ fn follow_doses(course: ptr<function, Course>, j: u32, row: Row, is_steady: bool
       leg = cycle_before(row, row[INTERVAL]);
       continue;
     }
-    if (settle(course, before, leg.span, &change, orders)) { break; }
+    if (settle(course, before, leg.span, &settling, orders)) { break; }
     // Any interval will do for a constant infusion, so it follows the solver's own step.
     if (HAS_CONSTANT_INFUSIONS && row[AMOUNT] == 0.0 && row[RATE] != 0.0) { leg = cycle_before(row, max(leg.span, 4.0 * (*course).step)); }
     cycles++;

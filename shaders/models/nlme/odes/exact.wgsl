@@ -117,7 +117,7 @@ fn unsteady_state(initial: State) -> State {
 }
 
 // After one cycle from 0 the state is c. The steady state is c + F c + F^2 c + ..., whose terms double in number.
-fn settle(course: ptr<function, Course>, before: State, interval: f32, change: ptr<function, f32>, orders: u32) -> bool {
+fn settle(course: ptr<function, Course>, before: State, interval: f32, settling: ptr<function, Settling>, orders: u32) -> bool {
   var losses = array<f32, N>();
   var flow = flow_over(course, interval, State(), &losses, orders);
   var left = 1.0;

@@ -49,6 +49,16 @@ struct Course {
   solved: bool,
 }
 
+// What the cycles towards a steady state have shown so far.
+struct Settling {
+  // The last cycle's change, as a share of the tolerance, and the rise in the sum of the states.
+  change: f32,
+  rise: Dual,
+  // That rise over the one before, and the same where it last led to a leap.
+  ratio: f32,
+  slowest: f32,
+}
+
 // a + factor b
 fn state_plus(a: State, factor: f32, b: State, orders: u32) -> State {
   var sum = a;

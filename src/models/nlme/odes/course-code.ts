@@ -6,7 +6,6 @@ import { isLogical, type Node, reachable } from "../../../formula/graph.ts";
 import { wideSpelling } from "../../../formula/wide.ts";
 import type { Frame } from "../frame.ts";
 import type { Model } from "../model.ts";
-import type { Compartments } from "./compartments.ts";
 import type { Dynamics } from "./dynamics.ts";
 import { wideColumn } from "./time-columns.ts";
 
@@ -78,13 +77,20 @@ ${emitNodes(tangents.flat(), spell)}${tangents.map((each, q) => `  result[${q + 
     switches_of: `${TIME}${emitNodes(described.flat(2), betweenRows)}  return Switches(${thrown.join(", ")});`,
     coefficients_of: withSensitivities(coefficients, undefined, isExact ? rates : coefficients),
     rate_jacobian_of: `${TIME}${emitNodes(jacobian, withModes)}  return ${list(jacobian)};`,
-    ...compartmentsCode(dynamics),
+    ...shortcutsCode(dynamics, false),
   };
 }
 
-/** Simulation is given none, since simulated data never change and the general solvers made them. */
-export function compartmentsCode({ states, coefficients }: Dynamics, compartments?: Compartments): Supplied {
-  const { block = [], depot = states.length, hasInput = false } = compartments ?? {};
+/** Only fits take shortcuts, since simulated data never change and the general solvers made them. */
+export function shortcutsCode({ states, coefficients, compartments }: Dynamics, isFit: boolean): Supplied {
+  const { block = [], depot = states.length, hasInput = false } = (isFit && compartments) || {};
   const readsRow = reachable(coefficients).some((node) => node.operation === "input" && node.code.startsWith("row["));
-  return { COMPARTMENTS: block.length, COMPARTMENT: block, DEPOT: depot, HAS_INPUT: hasInput, VARIES_BY_ROW: readsRow };
+  return {
+    COMPARTMENTS: block.length,
+    COMPARTMENT: block,
+    DEPOT: depot,
+    HAS_INPUT: hasInput,
+    VARIES_BY_ROW: readsRow,
+    LEAPS: isFit,
+  };
 }

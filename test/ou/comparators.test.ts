@@ -227,3 +227,18 @@ test("the ISE of `auto` is right where narrow modes lie far apart", async () => 
     2,
   );
 });
+
+test("`auto` on so many subjects that it bins them keeps the parametric rate, and the law's moments", async () => {
+  const { replicates } = await run(cpu.engine, {
+    replicates: 40,
+    model: { type: "ou", sigma: 0.1, alpha: 0.5, effect: "0.4 * normal(0, 0.2) + 0.6 * normal(1, 0.3)" },
+    design: { subjects: 500, horizon: 1, step: 0.5 },
+    sweep: { "design.subjects": [500, 20_000] },
+    methods: { auto: { type: "auto" } },
+  });
+  const [few, many] = [500, 20_000].map((subjects) => where(replicates, { "design.subjects": subjects }));
+  // The rate 1 / n gives 40, and each mean is known to about 12%.
+  expect(mean(column(few, "ise")) / mean(column(many, "ise"))).toBeGreaterThan(20);
+  expectMean(column(many, "mean"), 0.6);
+  expectMean(column(many, "sd"), Math.sqrt(0.4 * 0.04 + 0.6 * 0.09 + 0.24));
+});

@@ -197,3 +197,13 @@ test.skipIf(!process.env.RANEF_PYTHON)(
     }
   },
 );
+
+test("a store of format 1 gives the tables that 0.2.0 made of it", async () => {
+  const folder = newFolder();
+  cpSync(join(ROOT, "test/fixtures/0.2.0/store"), join(folder, "store"), { recursive: true });
+  const results = await open(folder);
+  for (const name of ["replicates", "traces"]) {
+    const rows = (await results.table(name)).toArray().map((row) => row.toJSON());
+    expect(rows).toEqual(tablesIn(join(ROOT, "test/fixtures/0.2.0"))[name]);
+  }
+});

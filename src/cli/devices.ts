@@ -1,4 +1,5 @@
 import type { Engine, EngineName } from "../engine/engine.ts";
+import { Toolchain } from "../engine/native/toolchain.ts";
 import { automaticCard, findCards, GpuUnusable, openEngine } from "../engine/open.ts";
 import { findFault } from "../engine/self-test.ts";
 import { type Card, cardsNamed, labelOf } from "../engine/webgpu/cards.ts";
@@ -34,6 +35,14 @@ function verdict(survey: Survey, failed: Card[]): string {
   }
 }
 
+async function nativeCode(): Promise<string> {
+  const toolchain = await Toolchain.find();
+  toolchain?.close();
+  return toolchain
+    ? `The cpu engine speeds up long runs with native ${toolchain.set.name} code.`
+    : "The cpu engine runs no native code here, for which it needs AVX2 and a C compiler named cc.";
+}
+
 export async function devices({ card: wanted, measure }: { card?: string; measure?: boolean }): Promise<void> {
   if (measure) return measureCard(wanted);
   const [survey, cpu] = await Promise.all([surveyAdapters(), tested("cpu")]);
@@ -46,7 +55,8 @@ export async function devices({ card: wanted, measure }: { card?: string; measur
     if (outcome !== PASSED) failed.push(card);
   }
   console.log(formatTable(["engine", "card", "device", "self-test"], [...rows, ["cpu", "", ...cpu]]));
-  if (wanted === undefined || cards.length === 0) console.log(`\n--engine auto takes ${verdict(survey, failed)}`);
+  console.log(`\n${await nativeCode()}`);
+  if (wanted === undefined || cards.length === 0) console.log(`--engine auto takes ${verdict(survey, failed)}`);
   if (survey.kind === "none" && messages) console.error(`\nThe search for an adapter reported:\n${messages.trimEnd()}`);
 }
 

@@ -66,6 +66,22 @@ describe.skipIf(!hasShared)("on the shared data", () => {
       },
     );
 
+    test("saemix's start for theophylline rules out the mirror image, although a covariate makes that higher", async () => {
+      const lognormal = (value, more) => ({ value, sd: 1, distribution: "lognormal", ...more });
+      const { replicates } = await run(on.engine, {
+        model: {
+          type: "nlme",
+          predict: "Dose * ka / (V * ka - CL) * (exp(-CL / V * Time) - exp(-ka * Time))",
+          parameters: { ka: lognormal(1), V: lognormal(20), CL: lognormal(0.5, { covariates: { Weight: 0 } }) },
+          error: { additive: 1 },
+        },
+        data: { file: sharedData("theo.csv"), subject: "Id", response: "Concentration" },
+        methods: { saem: { type: "saem" }, focei: { type: "focei" } },
+      });
+      const { ka, V } = caseNamed("theophylline").terms;
+      expect(replicates).toMatchObject(Array(2).fill({ ka: expect.closeTo(ka.ml, 1), V: expect.closeTo(V.ml, 0) }));
+    });
+
     test("on the wheat data, MJSD orders Laplace > MALA > tuned walk > the talk's walk", async () => {
       const { model, data, terms } = caseNamed("yield-quadratic-plateau");
       const start = Object.fromEntries(Object.entries(terms).map(([term, { ml }]) => [term, ml]));

@@ -66,14 +66,22 @@ export function* pooledRivals(surface: Surface, own?: Theta): Search<Rival[]> {
   const best = Math.min(...all.map(({ objective }) => objective));
   const mayTie = !own || Math.max(...fromStart(own.terms)) > NEAR;
   const fartherBy = ({ intercepts }: Pooled): number => (own ? remoteness(intercepts) - remoteness(own.terms) : 0);
+  function* isMirror({ objective, intercepts }: Pooled): Search<boolean> {
+    if (Math.abs(objective - reference) < SAME_CURVE) return true;
+    if (!own || model.sdTerms === model.parameters.length) return false;
+    // A covariate on one of two rates that change places spoils their symmetry, so it is left out here.
+    const level = { ...start, terms: start.terms.map((value, index) => (isSlope(index) ? 0 : value)) };
+    const [one, other] = yield* pooledFits(surface, level, [own.terms, intercepts]);
+    return Math.abs(one.objective - other.objective) < SAME_CURVE && isApart(one, other);
+  }
   const chosen: Pooled[] = [];
   // The user's start has the first say, even where it pools worse.
   for (const pooled of [all[0], ...all.slice(1).sort((a, b) => a.objective - b.objective)]) {
-    if (Math.abs(pooled.objective - reference) < SAME_CURVE && fartherBy(pooled) > RULED_OUT) continue;
     const isWanted =
       pooled.objective < reference - TIE || (mayTie && (pooled.objective < best + TIE || (!own && pooled === all[0])));
-    if (isWanted && pooled.objective < UNDEFINED && chosen.every((other) => isApart(pooled, other)))
-      chosen.push(pooled);
+    if (!isWanted || !(pooled.objective < UNDEFINED) || !chosen.every((other) => isApart(pooled, other))) continue;
+    const isTie = pooled.objective > reference - TIE;
+    if (!(isTie && fartherBy(pooled) > RULED_OUT && (yield* isMirror(pooled)))) chosen.push(pooled);
   }
   return chosen.slice(0, MOST_RIVALS).map((pooled) => ({
     z: coordinates.of(termsFrom(surface, start.terms, pooled)),

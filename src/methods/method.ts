@@ -40,6 +40,8 @@ export interface MethodPlan {
   description?: string;
   /** What it does to the data before it fits them, if anything. Likelihoods compare only where this is the same. */
   treatment?: string;
+  /** How it finds a likelihood that it cannot find exactly. Two such compare only where this is the same. */
+  approximation?: string;
   /** The model that its terms belong to. */
   model?: unknown;
   /** All that its runner takes from this plan, and not from each slot's. Slots share a batch only where it is equal. */

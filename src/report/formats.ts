@@ -23,7 +23,7 @@ export function legendOf(pivot: Pivot): string[] {
         : "None failed."),
     cells.some(isFromHandful) &&
       `No coverage or rejection rate is given from fewer than ${FEWEST_FOR_A_RATE} replicates.`,
-    columns.some(({ against }) => against !== undefined) &&
+    columns.some(({ against }, i) => against !== undefined && rows.some(({ cells }) => cells[i])) &&
       "Differences are paired, over the replicates that both methods have.",
     hasIntervals(pivot) &&
       "RSE is the standard error over the estimate, and intervals are Wald intervals on each term's own scale.",

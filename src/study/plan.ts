@@ -11,7 +11,7 @@ import type { Common, Source } from "../sources/source.ts";
 import { methodOfType } from "./kinds.ts";
 
 /** What the results say of a method. */
-export interface Reported extends Pick<MethodPlan, "terms" | "work" | "treatment"> {
+export interface Reported extends Pick<MethodPlan, "terms" | "work" | "treatment" | "approximation"> {
   name: string;
   kept: Partial<Record<KeptTable, Kept>>;
 }
@@ -53,6 +53,7 @@ export function planOf(source: Source, settings: Settings): Plan {
       kept: Object.fromEntries(kept),
       work: plan.work,
       treatment: plan.treatment,
+      approximation: plan.approximation,
       type: options.type,
       plan,
     };

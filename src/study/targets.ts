@@ -6,7 +6,7 @@ import type { Term } from "../models/term.ts";
 import type { Reported } from "./plan.ts";
 import type { Test, Until } from "./schema.ts";
 
-type Method = Pick<Reported, "name" | "terms" | "treatment">;
+type Method = Pick<Reported, "name" | "terms" | "treatment" | "approximation">;
 
 export const termNamed = ({ terms }: Method, name: string): Term | undefined =>
   terms.find((term) => term.name === name);
@@ -76,6 +76,11 @@ export function checkTests(tests: Record<string, Test>, methods: Method[]): void
       throw new SettingError(
         [...path, "reduced"],
         `Their likelihoods are of different data: ${full.name} has ${full.treatment}, and ${reduced.name} has ${reduced.treatment}.`,
+      );
+    if (full.approximation && reduced.approximation && full.approximation !== reduced.approximation)
+      throw new SettingError(
+        [...path, "reduced"],
+        `Their likelihoods would differ by their approximations too: ${full.name} has ${full.approximation}, and ${reduced.name} has ${reduced.approximation}. Fit both alike.`,
       );
     const [extra] = testedTerms(reduced, full);
     if (extra || testedTerms(full, reduced).length === 0) {

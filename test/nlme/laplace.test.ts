@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gaussHermite } from "../../src/maths/quadrature.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
-import { generator, normalDensity, sequence, sum } from "../support/statistics.ts";
-import { column, hasShared, reference, run, sharedData, where, writeRows } from "../support/studies.ts";
+import { expectMean, generator, normalDensity, sequence, sum } from "../support/statistics.ts";
+import { column, hasShared, reference, run, sharedData, studyOf, where, writeRows } from "../support/studies.ts";
 import { byNormalLaw, byQuadrature, expectExactFit } from "./likelihood.ts";
 
 const cpu = useEngine("cpu");
@@ -109,6 +109,47 @@ test("on real data every run is the same, and `focei` is `laplace` with one node
   const { replicates } = await run(cpu.engine, { replicates: 3, model: decay(), data: DECAY, methods });
   expect(where(replicates, { status: "ok" })).toHaveLength(6);
   expect(new Set(column(replicates, "k")).size).toBe(1);
+});
+
+test.skipIf(!hasShared)("chicks that died young have a second mode, which every run finds", async () => {
+  const { replicates } = await run(cpu.engine, {
+    replicates: 5,
+    model: decay({
+      predict: "A / (1 + exp((m - Time) / s))",
+      parameters: { A: { ...lognormal(300), sd: 0.3 }, m: { value: 15, sd: 3 }, s: { ...lognormal(7), sd: 0.2 } },
+      correlations: { "A~m": 0, "A~s": 0, "m~s": 0 },
+      error: { proportional: 0.1 },
+    }),
+    data: { file: sharedData("chickweight.csv"), subject: "Chick", response: "weight" },
+    methods: { saem: { type: "saem" }, focei: { type: "focei" } },
+  });
+  const [{ loglik_laplace }] = where(replicates, { method: "saem" });
+  for (const { loglik } of where(replicates, { method: "focei" })) expect(loglik).toBeGreaterThan(loglik_laplace);
+});
+
+test("a random lag, whose likelihood by Laplace has steps, is fitted", async () => {
+  const { replicates } = await run(cpu.engine, {
+    replicates: 30,
+    model: decay({
+      predict: "10 * (exp(-k * max(t - tlag, 0)) - exp(-ka * max(t - tlag, 0)))",
+      parameters: { k: lognormal(0.1), ka: lognormal(1.5), tlag: { ...lognormal(0.7), sd: 0.3 } },
+      error: { additive: 0.1, proportional: 0.1 },
+    }),
+    design: { subjects: 25, columns: { t: [0.25, 0.5, 0.75, 1, 2, 4, 8, 16] } },
+    methods: { focei: { type: "focei", start: { tlag: 0.3, ka: 1 } } },
+  });
+  expect(new Set(column(replicates, "status"))).toEqual(new Set(["ok"]));
+  expectMean(column(replicates, "k"), 0.1);
+});
+
+test("a likelihood ratio is refused between two approximations", () => {
+  const study = {
+    model: decay(),
+    data: DECAY,
+    methods: { full: { type: "saem" }, reduced: { type: "focei", model: { fixed: ["k"] } } },
+    tests: { rate: { type: "lrt", full: "full", reduced: "reduced" } },
+  };
+  expect(() => studyOf(study)).toThrow(/full has importance sampling, and reduced has 1 node/);
 });
 
 test.each([

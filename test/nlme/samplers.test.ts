@@ -134,8 +134,8 @@ onEachEngine((on) => {
     const { subjects, replicates: fits } = await run(on.engine, { model: { type: "nlme", ...LINEAR }, data, methods });
     const { centre, covariance } = linearConditional();
     expect(subjects[0]).toMatchObject({ mode_a: expect.closeTo(centre[0], 4), mode_b: expect.closeTo(centre[1], 4) });
-    expectMean(column(subjects, "mean_a"), centre[0]);
-    expectMean(column(subjects, "shrinkage_b"), covariance[1][1] / 0.25);
+    expect(subjects[0].mean_a).toBeCloseTo(centre[0], 4);
+    expect(subjects[0].shrinkage_b).toBeCloseTo(covariance[1][1] / 0.25, 4);
     expect(fits[0].shrinkage_a).toBeCloseTo(1 - (centre[0] - 1) ** 2 / 4, 4);
     const marginal = invert(
       LINEAR_ROWS.map(({ t }, i) =>

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { onEachEngine } from "../support/engines.ts";
-import { dot, sequence } from "../support/statistics.ts";
+import { dot, mean, sequence } from "../support/statistics.ts";
 import { expectAgreement, predict } from "./predict.ts";
 
 const TIME = [0.01, 0.5, 2, 7, 24];
@@ -128,4 +128,14 @@ onEachEngine((on, engine) => {
       expectAgreement(await predict(on.engine, bolus, { solver: "adaptive" }), { y: [y], slopes: { k: [slope] } });
     },
   );
+
+  test("a depot in closed form keeps the balance of a steady state near saturation", async () => {
+    // Over a cycle the elimination equals the dose, which at so flat a level gives that level.
+    const [Vm, Km, dose] = [20, 4, 230];
+    const data = { TIME: [0, ...sequence(48, (j) => (j + 0.5) / 4)], AMT: [dose], EVID: [1], SS: [1], II: [12] };
+    for (const cells of Object.values(data)) cells.push(...Array(49 - cells.length).fill(0));
+    const odes = { depot: "-ka * depot", central: "ka * depot - Vm * central / (40 * Km + central)" };
+    const { y } = await predict(on.engine, { odes, predict: "central / 40", values: { ka: 1, Vm, Km }, data });
+    expect(mean(y) / ((Km * dose) / (12 * Vm - dose))).toBeCloseTo(1, 2);
+  });
 });

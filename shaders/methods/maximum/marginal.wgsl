@@ -30,6 +30,9 @@ alias Sums = array<f32, MARGINAL_WORDS>;
 const MOST_SEARCHES = 64u;
 // No step moves an effect at which f jumps, so its mode is the best of so many starts.
 const JUMP_SEARCHES = 48u;
+// In -2 log pi: a rough search ends at a step that gains less than the first, and promises within the second of the best.
+const ROUGH_GAIN = 0.3;
+const PROMISING = 4.0;
 
 // -2 log of the mass about a mode. A narrow peak can be the highest, and yet hold little.
 fn lightness(laplace: Laplace) -> f32 {
@@ -44,10 +47,17 @@ fn best_mode(pi: Conditional, probe: Probe, tolerance: f32) -> Laplace {
   var wanted = probe.searches;
   for (var p = 0u; p < P; p++) { wanted = select(JUMP_SEARCHES, wanted, SMOOTH[p]); }
   var searches = 0u;
-  while (searches <= wanted || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
-    let found = approximate(pi, start, 30u, tolerance);
+  var is_rough = false;
+  while (searches <= wanted || is_rough || (best.objective >= UNDEFINED && searches < MOST_SEARCHES)) {
+    // Most starts lead back to the known mode, so each is followed roughly at first, and further only if it promises.
+    let is_precise = searches == 0u || is_rough;
+    let found = approximate(pi, start, 30u, select(ROUGH_GAIN, tolerance, is_precise));
     // The margin keeps rounding from choosing between two copies of one mode.
-    if (lightness(found) < lightness(best) - 0.05) { best = found; }
+    if (is_precise && lightness(found) < lightness(best) - 0.05) { best = found; }
+    is_rough = !is_precise && lightness(found) < lightness(best) + PROMISING && laplace_distance(best, found.mode) > 1.0;
+    is_rough |= !is_precise && found.objective < best.objective - ROUGH_GAIN;
+    start = found.mode;
+    if (is_rough) { continue; }
     start = plus(Effects(), min(f32(searches), 1.5), draw_noises(&stream)[0]);
     searches++;
   }

@@ -12,6 +12,8 @@
 override HAS_NODES: bool;
 // Whether pi is exactly normal, so that one step finds its mode.
 override IS_LINEAR: bool;
+// Whether an effect moves a kink of the prediction, as a lag does.
+override IS_KINKED: bool;
 // The number of directions in which A changes, other than in proportion, and a list of them. A direction is a
 // parameter q, or Q + k for the logarithm of the k-th sd of the errors.
 override BENDS: u32;
@@ -21,6 +23,8 @@ const DIRECTIONS = Q + 2u * RESPONSES;
 // Differences go this share of a conditional sd either way, and this far in the logarithm of an error's sd.
 const DIFFERENCE = 0.1;
 const ERROR_DIFFERENCE = 0.02;
+// Beyond a kink a row may no longer pull on an effect, so the last mode alone is no safe start.
+const KINK_SEARCHES = 6u;
 
 // The rule of n nodes starts at n (n - 1) / 2.
 struct Node {
@@ -126,6 +130,12 @@ fn nudged(pi: Conditional, centre: Derivatives, direction: u32, side: f32) -> Nu
   return moved;
 }
 
+// A jumps at a kink. Where the two one-sided slopes differ that much, the gentler one is that of the mode's own side.
+fn beside_kink(sides: vec2f, central: f32) -> f32 {
+  let gentler = select(sides.x, sides.y, abs(sides.y) < abs(sides.x));
+  return select(central, gentler, abs(sides.x - sides.y) > abs(gentler));
+}
+
 // `spread` is F B F'.
 fn bends_at(pi: Conditional, mode: Effects, centre: Derivatives, spread: Matrix) -> Bends {
   var bends = Bends();
@@ -146,7 +156,9 @@ fn bends_at(pi: Conditional, mode: Effects, centre: Derivatives, spread: Matrix)
       for (var d = 0u; d < DIRECTIONS; d++) {
         if (d != direction) { continue; }
         for (var p = 0u; p < P; p++) { bends.falls[d][p] = (below.gradient[p] - there.gradient[p]) / span; }
-        bends.tilts[d] = (tilt_of(spread, there.curvature) - tilt_of(spread, below.curvature)) / span;
+        let tilts = vec2f(tilt_of(spread, below.curvature), tilt_of(spread, there.curvature));
+        bends.tilts[d] = (tilts.y - tilts.x) / span;
+        if (IS_KINKED) { bends.tilts[d] = beside_kink((tilts - tilt_of(spread, centre.curvature)) / vec2f(back, moved.length), bends.tilts[d]); }
       }
     }
     below = there;
@@ -185,7 +197,9 @@ fn integral_of(pi: Conditional, probe: Probe) -> Integral {
   if (IS_LINEAR) {
     sum.mode = approximate(pi, load_effects(pi.unit.record, MODE_AT), 1u, LARGEST).mode;
   } else {
-    sum.mode = best_mode(pi, probe, 1e-4).mode;
+    var wide = probe;
+    wide.searches = max(probe.searches, select(0u, KINK_SEARCHES, IS_KINKED));
+    sum.mode = best_mode(pi, wide, 1e-4).mode;
   }
   let centre = derivatives_at(pi, sum.mode);
   let root = precision_factor(pi, centre.curvature);

@@ -33,6 +33,11 @@ interface Effort {
 }
 
 const TOLERANCE = 0.1;
+/**
+ * Where the surface is stepped, a climb follows the score over steps of up to this much log-likelihood. The score jumps
+ * too, so its root is found less exactly, or lies at a jump that is within so many standard errors by the step.
+ */
+const [LARGEST_STEP, STEPPED_TOLERANCE, AT_JUMP] = [3, 0.2, 1];
 const MOST_STEPS = 100;
 /** So many steps in a row that promise nothing lead along a ridge with no top. */
 const MOST_IDLE_STEPS = 6;
@@ -52,7 +57,7 @@ type Secant = [number[], number[]];
 export function* climb(
   surface: Surface,
   start: Point,
-  { draws, tolerance = TOLERANCE, curvature, toBeat }: Effort,
+  { draws, tolerance = surface.isStepped ? STEPPED_TOLERANCE : TOLERANCE, curvature, toBeat }: Effort,
 ): Search<Ascent> {
   let [point, known, secants] = [start, curvature, [] as Secant[]];
   let [radius, idle] = [Infinity, 0];
@@ -88,9 +93,11 @@ export function* climb(
     });
     const isLocal = size < SHORT_STEP && lengthOf(point, change) < LONGEST_SECANT;
     if (trial && isLocal) secants = [...secants.slice(-change.length), [change, plus(point.score, -1, trial.score)]];
-    const isAccepted = trial && isHigher(trial, point, change, isLocal);
+    const isAccepted = trial && isHigher(trial, point, change, isLocal, surface.isStepped);
     const next = isAccepted ? trial : trial && !isLocal && (yield* backOnRidge(surface, trial, point, draws));
     if (!next) {
+      if (surface.isStepped && gain < STEPPED_TOLERANCE ** 2 / 10 && isFeasible && distanceOf(point, step) < AT_JUMP)
+        return { end: "maximum", point, step: { ...step, change: step.change.map(() => 0) } };
       if (gain < SHORTEST_STEP) return { end: "stalled", point, step };
       radius = lengthOf(point, change) / 4;
       continue;
@@ -116,9 +123,9 @@ const isFutile = (point: Point, { gain }: Step, toBeat: Point, steps: number): b
   (isNear(point, toBeat) || (steps > 2 && point.loglik + FUTILE * (gain + 1) < toBeat.loglik));
 
 /** Over a short step the scores are more precise than the likelihoods, so they decide a difference within the noise. */
-function isHigher(trial: Point, point: Point, change: number[], isLocal: boolean): boolean {
+function isHigher(trial: Point, point: Point, change: number[], isLocal: boolean, isStepped: boolean): boolean {
   const rise = trial.loglik - point.loglik;
-  const noise = 0.01 + point.mcse + 1e-7 * Math.abs(point.loglik);
+  const noise = (isStepped ? LARGEST_STEP : 0.01) + point.mcse + 1e-7 * Math.abs(point.loglik);
   return !isLocal || Math.abs(rise) > noise ? rise > 0 : dot(plus(point.score, 1, trial.score), change) > 0;
 }
 

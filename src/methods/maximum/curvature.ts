@@ -45,9 +45,8 @@ export function* curvatureAt(
     return Math.max(0, Math.min(...ends, feasibleShare(point, direction))) / 2;
   };
   const reaches = directions.map((direction) => [direction, direction.map((move) => -move)].map(reach));
-  const { written, effects } = surface.coordinates.model;
+  const { written, hasKinkedEffect: isKinked } = surface.coordinates.model;
   const isSmooth = written.smooth.every(Boolean);
-  const isKinked = written.kinked.slice(0, effects).some(Boolean);
   const least = !isSmooth ? LONGEST_STEP : isKinked ? KINKED_STEP : SHORTEST_STEP;
   const shortest = Math.min(Math.max(least, STEPS_OF_ROUNDING * point.rounding), LONGEST_STEP);
 

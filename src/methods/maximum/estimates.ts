@@ -32,7 +32,7 @@ export function estimatesOf(surface: Surface, ending: Ending, withErrors: boolea
   const { terms } = coordinates.thetaAt(atEdges) ?? coordinates.thetaAt(z) ?? point.theta;
   const values = scales.reported(terms);
   const errors = values.map(() => Number.NaN);
-  if (!ending.isConverged) return { values, errors, note: whyNotConverged(ending) };
+  if (!ending.isConverged) return { values, errors, note: whyNotConverged(ending, surface.sizes.isSampled) };
   if (!withErrors && !point.aliased.includes(true) && !(takesStep && step.blocked.some(Boolean)))
     return { values, errors };
 
@@ -82,7 +82,7 @@ function unseenBy({ point: { information, aliased } }: Ending): (slopes: number[
     });
 }
 
-function whyNotConverged({ point, step }: Ending): string {
+function whyNotConverged({ point, step }: Ending, isSampled: boolean): string {
   if (point.isUnresolved)
     return "some correlated effects change the prediction too much alike for float32. Measure their predictor from an origin within the data, as in (year - 2010)";
   const { free, means } = point.coordinates;
@@ -90,5 +90,6 @@ function whyNotConverged({ point, step }: Ending): string {
     point.aliased[i] && i < means ? Infinity : distance,
   );
   const farthest = free[distances.indexOf(Math.max(...distances))] ?? free[0];
-  return `${farthest.name} is not at a maximum of the likelihood, which may have none. Give bounds with lower and upper, fix a term, or start nearer`;
+  const last = isSampled ? "or start nearer" : "start nearer, or use type: saem where the model is nonlinear";
+  return `${farthest.name} is not at a maximum of the likelihood, which may have none. Give bounds with lower and upper, fix a term, ${last}`;
 }

@@ -1,7 +1,7 @@
 /** What a search for the maximum reports, and what it costs. */
 
 import { mapValues } from "../../collections.ts";
-import { SettingError } from "../../errors.ts";
+import { counted, SettingError } from "../../errors.ts";
 import type { KeptTable } from "../../kept.ts";
 import { rowsOf } from "../../models/nlme/frame.ts";
 import type { Model } from "../../models/nlme/model.ts";
@@ -45,7 +45,7 @@ export function planSearch(
   fitted: Fitted,
   { design, keep: wanted }: Setting<NlmeDesign>,
   { refine, inference, ...asked }: Pick<Goal, "refine" | "inference"> & ({ draws: number } | { nodes: number }),
-): Pick<MethodPlan, "terms" | "kept" | "lacks" | "work"> & { settings: SearchSettings } {
+): Pick<MethodPlan, "terms" | "kept" | "lacks" | "work" | "approximation"> & { settings: SearchSettings } {
   const { model } = fitted;
   const [{ subjects }, rows] = [design, rowsOf(design.frame)];
   if ((wanted.fits || wanted.predictive) && rows > MOST_PREDICTED_ROWS)
@@ -59,7 +59,8 @@ export function planSearch(
   ) as typeof usual;
 
   // One node is exact for a model that is linear in its effects, and so any draw or further node is wasted.
-  const wantedNodes = isLinearInEffects(fitted, design) ? 1 : "nodes" in asked ? asked.nodes : undefined;
+  const isExact = isLinearInEffects(fitted, design);
+  const wantedNodes = isExact ? 1 : "nodes" in asked ? asked.nodes : undefined;
   const nodes: SearchSettings["nodes"] = wantedNodes
     ? [Math.min(wantedNodes, 2 * Math.floor((COARSE_NODES ** (1 / model.effects) - 1) / 2) + 1), wantedNodes]
     : undefined;
@@ -78,6 +79,7 @@ export function planSearch(
     (inference ? 2 * model.size * differences + 2 * fine : 0);
   return {
     settings: { goal, keep, drawWork, nodes },
+    approximation: isExact ? undefined : wantedNodes ? counted(wantedNodes, "node") : "importance sampling",
     terms: [...model.reportedTerms(inference), ...(inference ? likelihoodTerms(model, "draws" in asked) : [])],
     kept: {
       subjects: { replicates: keep.subjects, rows: subjects, columns: subjectColumns(model) },

@@ -45,6 +45,7 @@ export function quadratureCode(fitted: Fitted, design: NlmeDesign, nodes: number
   return {
     HAS_NODES: nodes.some((count) => count > 1),
     IS_LINEAR: isLinearInEffects(fitted, design),
+    IS_KINKED: fitted.model.hasKinkedEffect,
     BENDS: bent.length,
     BENT: bent,
   };

@@ -19,7 +19,9 @@ export function* highestOf(surface: Surface, first: Point | undefined, goal: Goa
   const draws = goal.draws.coarse;
   let best = first && (yield* climb(surface, first, { draws }));
   const summit = (): Point | undefined => (best?.end === "maximum" ? best.point : undefined);
-  for (const { z, margin } of goal.isLinear && summit() ? [] : yield* pooledRivals(surface, summit()?.theta)) {
+  // A linear model's means have one maximum, but a climb can end at an edge of its variances that is none.
+  const isPlain = summit()?.aliased.every((isAliased) => !isAliased) && best?.step.blocked.every((side) => side === 0);
+  for (const { z, margin } of goal.isLinear && isPlain ? [] : yield* pooledRivals(surface, summit()?.theta)) {
     const start = yield* surface.at(z, draws, { searches: SEARCHES });
     const rival = start && (yield* climb(surface, start, { draws, toBeat: summit() }));
     if (rival && (!best || (yield* beats(surface, rival, best, margin, goal)))) best = rival;

@@ -13,16 +13,19 @@ import type { Point, Surface } from "./surface.ts";
 const [SETTLED, BARELY_SETTLED] = [0.15, 0.5];
 const [LEAST_SHARE, MOST_SHARE] = [0.25, 0.5];
 const MOST_LOOKS = 8;
+/** Nodes see only the mode that they lie about, so a missed one matters more than it does to draws. */
+const SEARCHES_FOR_NODES = 24;
 /** More draws that change the likelihood by so many of its errors have found a part of some law that the fit has missed. */
 const SURPRISING = 3;
 
 export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<Ending> {
   let [ascent, draws] = [coarse, goal.draws.fine];
   let curvature: Curvature | undefined;
+  const searches = surface.sizes.isSampled ? SEARCHES : SEARCHES_FOR_NODES;
   for (let look = 0; look < MOST_LOOKS; look++) {
     const before = ascent;
     const z = plus(before.point.z, Number(before.end === "maximum"), before.step.change);
-    const start = yield* surface.at(z, draws, { near: before.point, searches: SEARCHES });
+    const start = yield* surface.at(z, draws, { near: before.point, searches });
     if (!start) break;
     if (goal.inference) curvature ??= yield* curvatureAt(surface, start, before.step.blocked, goal.draws.coarse, draws);
     const higher = curvature?.rising && (yield* offSaddle(surface, start, curvature.rising, draws));

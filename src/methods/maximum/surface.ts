@@ -64,6 +64,8 @@ const [DRAWS_PER_START, MOST_STARTS] = [128, 64];
 export class Surface {
   readonly coordinates: Coordinates;
   readonly scales: Scales;
+  /** Nodes lie about the modes, so their likelihood jumps a little whenever a mode crosses a kink. */
+  readonly isStepped: boolean;
   private readonly polar: Coordinates;
   private readonly isFreeSpread: boolean[];
 
@@ -73,6 +75,7 @@ export class Surface {
   ) {
     const scales = scalesOf(model);
     this.scales = scales;
+    this.isStepped = !sizes.isSampled && model.hasKinkedEffect;
     this.isFreeSpread = Array.from({ length: model.size - model.sdTerms }, (_, k) => model.isFree(model.sdTerms + k));
     [this.coordinates, this.polar] = [false, true].map((isPolar) => new Coordinates(model, scales.start, isPolar));
   }

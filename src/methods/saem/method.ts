@@ -80,6 +80,7 @@ function plan(method: z.infer<typeof options>, setting: Setting<NlmeDesign>): Me
       ...search.kept,
     },
     lacks: search.lacks,
+    approximation: search.approximation,
     work: design.subjects * chains * unitWork * rows + search.work,
     shape: shapeOfFit(fitted, design, settings),
     start: (data: NlmeData) => new SaemRunner(data, fitted, settings),

@@ -123,7 +123,8 @@ export class SaemRunner implements Runner {
       hasValues(place) ? sum / Math.max(this.iterations, 1) : Number.NaN,
     );
     terms[FAILED_SOLVES.name] = shares;
-    const note = `the ODEs could not be solved for over ${100 * NOTABLE_UNSOLVED}% of the proposals, which were rejected, so raise model.steps or keep the parameters in range`;
+    const remedy = this.units.model.structure.dynamics?.isExact ? "" : "raise model.steps or ";
+    const note = `the ODEs could not be solved for over ${100 * NOTABLE_UNSOLVED}% of the proposals, which were rejected, so ${remedy}keep the parameters in range`;
     for (const [place, share] of shares.entries())
       if (share > NOTABLE_UNSOLVED && !failures.has(place))
         notes.set(place, [note, notes.get(place) ?? []].flat().join("; "));

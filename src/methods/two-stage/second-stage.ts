@@ -118,7 +118,8 @@ export class SecondStage {
       const { index } = terms[k];
       const error = Math.sqrt((variance * dot(residuals, residuals)) / freedom);
       values[index] = index === q ? Math.min(Math.max(link.inverse(coefficients[k]), lower), upper) : coefficients[k];
-      errors[index] = index === q ? error / link.slope(values[index]) : error;
+      const isOnBound = values[index] === lower || values[index] === upper;
+      errors[index] = index !== q ? error : isOnBound ? Number.NaN : error / link.slope(values[index]);
     }
     return { residuals, freedom };
   }

@@ -84,6 +84,10 @@ export class TermLayout implements PlainLayout {
     return this.errorTerms + 2 * this.responses.length;
   }
 
+  get hasKinkedEffect(): boolean {
+    return this.written.kinked.slice(0, this.effects).some(Boolean);
+  }
+
   /** The means of the random effects, whose indices are the effects', in the order written. */
   get effectTerms(): ModelTerm[] {
     return this.terms.filter(({ index }) => index < this.effects);

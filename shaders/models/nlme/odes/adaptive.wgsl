@@ -67,15 +67,6 @@ fn clear_spent(course: ptr<function, Course>, h: f32, slope: State, trial: ptr<f
   }
 }
 
-fn error_in(trial: OdeStep, h: f32, last_slope: State, orders: u32) -> State {
-  var error = state_plus(State(), h, state_plus(trial.error, trial.last_weight, last_slope, orders), orders);
-  for (var d = 0u; d < orders; d++) {
-    for (var i = 0u; i < COMPARTMENTS; i++) { error[d][COMPARTMENT[i]] *= f32(!trial.is_closed); }
-    if (DEPOT < N) { error[d][DEPOT % N] *= f32(!trial.is_closed); }
-  }
-  return error;
-}
-
 // Solves from stop to stop.
 fn solve_until(course: ptr<function, Course>, end: Wide, span: f32, inflow: State, orders: u32) {
   var piece = Piece(span, false, end, end);
@@ -118,7 +109,7 @@ fn solve_piece(course: ptr<function, Course>, span: f32, inflow: State, orders: 
     if (HAS_ROOTS_OF_STATES) { clear_spent(course, h, slope, &trial); }
     var is_inside = trial.is_inside;
     let last_slope = slope_at(course, clock_in(course, place, 1.0), trial.y, inflow, &is_inside, orders);
-    let error = error_in(trial, h, last_slope, orders);
+    let error = state_plus(State(), h, state_plus(trial.error, trial.last_weight, last_slope, orders), orders);
     // A stage that leaves a formula's domain is a sign of too long a step.
     let share = select(FAILED, error_share(course, trial.y, error, STEP_FLOOR, orders), is_inside);
     let is_shortest = h <= 1.05 * shortest;

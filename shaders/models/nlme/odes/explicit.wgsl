@@ -1,5 +1,5 @@
 // A step of Dormand and Prince's (1980) Runge-Kutta pair of orders 5 and 4. States that have a closed form follow
-// that, so their fast rates do not shorten the step.
+// that, which is stable at any length. Their error is still watched, or a step could pass over what they do to the rest.
 // Uses models/nlme/odes/step.wgsl
 
 const STAGE_TIMES = array(0.0, 0.2, 0.3, 0.8, 8.0 / 9.0, 1.0);
@@ -31,5 +31,5 @@ fn explicit_step(course: ptr<function, Course>, place: StepPlace, first_slope: S
     }
   }
   for (var k = 0u; k < 6u; k++) { error = state_plus(error, ERROR_STAGE_WEIGHTS[k], slopes[k], orders); }
-  return OdeStep(y, error, ERROR_STAGE_WEIGHTS[6], is_inside, spectrum.is_usable);
+  return OdeStep(y, error, ERROR_STAGE_WEIGHTS[6], is_inside);
 }

@@ -76,5 +76,5 @@ fn implicit_step(course: ptr<function, Course>, place: StepPlace, jacobian: Stat
     error = state_plus(error, weights.y / place.length, rise, orders);
     parts++;
   }
-  return OdeStep(state_plus((*course).state, 1.0, change, orders), error, 0.0, is_inside, false);
+  return OdeStep(state_plus((*course).state, 1.0, change, orders), error, 0.0, is_inside);
 }

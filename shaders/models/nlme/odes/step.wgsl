@@ -15,8 +15,6 @@ struct OdeStep {
   last_weight: f32,
   // False if a stage left a formula's domain.
   is_inside: bool,
-  // Whether the compartments are exact.
-  is_closed: bool,
 }
 
 // The time at a share of the step. Rounding must not take it past a switch at the piece's end.

@@ -168,20 +168,21 @@ fn bends_at(pi: Conditional, mode: Effects, centre: Derivatives, spread: Matrix)
   return bends;
 }
 
-// The factor of the true Hessian of -log pi, or that of H where the true one is not safely positive, as at a kink.
-fn true_factor(pi: Conditional, bends: Bends, root: Matrix) -> Matrix {
+// The factor of the true Hessian of -log pi. Where that is not safely positive, as at a kink, H takes its place.
+fn true_factor(pi: Conditional, centre: Derivatives, root: Matrix, bends: ptr<function, Bends>) -> Matrix {
   if (IS_LINEAR) { return root; }
   var hessian = Curvature();
   for (var p = 0u; p < P; p++) {
-    for (var s = 0u; s < P; s++) { hessian[p][s] = 0.5 * (bends.falls[p][s] + bends.falls[s][p]); }
+    for (var s = 0u; s < P; s++) { hessian[p][s] = 0.5 * ((*bends).falls[p][s] + (*bends).falls[s][p]); }
   }
   var matrix = precision_of(pi, hessian);
   for (var p = 0u; p < P; p++) { matrix[p][p] = max(matrix[p][p], 1e-3); }
   var factor = cholesky(matrix);
   var is_safe = true;
   for (var p = 0u; p < P; p++) { is_safe &= factor[p][p] > 0.1 * root[p][p]; }
-  if (!is_safe) { factor = root; }
-  return factor;
+  if (is_safe) { return factor; }
+  for (var q = 0u; q < Q; q++) { (*bends).falls[q] = centre.curvature[q]; }
+  return root;
 }
 
 // Too few nodes tell no variance, so a subject is described by points with the moments of Laplace's approximation.
@@ -219,13 +220,13 @@ fn integral_of(pi: Conditional, probe: Probe) -> Integral {
   for (var p = 0u; p < P; p++) { carried[p] = effects_at(pi, weights[p]); }
   var spread = transposed(carried);
   for (var p = 0u; p < P; p++) { spread[p] = effects_at(pi, spread[p]); }
-  let bends = bends_at(pi, sum.mode, centre, spread);
+  var bends = bends_at(pi, sum.mode, centre, spread);
 
   // What log L gains as the mode moves, and how far the mode would move for that pull.
   var tilts = Parameters();
   for (var p = 0u; p < P; p++) { tilts[p] = bends.tilts[p]; }
   let pull = plus(along_effects(pi, tilts), 1.0 / nodes.weight, nodes.slope);
-  let hessian = true_factor(pi, bends, root);
+  let hessian = true_factor(pi, centre, root, &bends);
   let response = solve(hessian, pull);
   var more = bends.tilts;
   for (var d = 0u; d < DIRECTIONS; d++) { more[d] -= inner(response, along_effects(pi, bends.falls[d])); }

@@ -12,8 +12,9 @@
 override HAS_NODES: bool;
 // Whether pi is exactly normal, so that one step finds its mode.
 override IS_LINEAR: bool;
-// Whether an effect moves a kink of the prediction, as a lag does.
+// Whether any effect moves a kink of the prediction, as a lag does, and which do.
 override IS_KINKED: bool;
+override MOVES_KINK: array<bool, P>;
 // The number of directions in which A changes, other than in proportion, and a list of them. A direction is a
 // parameter q, or Q + k for the logarithm of the k-th sd of the errors.
 override BENDS: u32;
@@ -25,6 +26,9 @@ const DIFFERENCE = 0.1;
 const ERROR_DIFFERENCE = 0.02;
 // Beyond a kink a row may no longer pull on an effect, so the last mode alone is no safe start.
 const KINK_SEARCHES = 6u;
+// A mode from which Newton's step would still gain this much in -2 log pi lies on a kink, which is so much stiffer.
+const UNFINISHED = 0.01;
+const KINK_STIFFNESS = 100.0;
 
 // The rule of n nodes starts at n (n - 1) / 2.
 struct Node {
@@ -168,8 +172,9 @@ fn bends_at(pi: Conditional, mode: Effects, centre: Derivatives, spread: Matrix)
   return bends;
 }
 
-// The factor of the true Hessian of -log pi. Where that is not safely positive, as at a kink, H takes its place.
-fn true_factor(pi: Conditional, centre: Derivatives, root: Matrix, bends: ptr<function, Bends>) -> Matrix {
+// The factor of the true Hessian of -log pi. Where that is not safely positive, H takes its place. A mode on a kink
+// stays there as theta moves, as it would under a far greater curvature.
+fn true_factor(pi: Conditional, centre: Derivatives, root: Matrix, is_on_kink: bool, bends: ptr<function, Bends>) -> Matrix {
   if (IS_LINEAR) { return root; }
   var hessian = Curvature();
   for (var p = 0u; p < P; p++) {
@@ -178,11 +183,13 @@ fn true_factor(pi: Conditional, centre: Derivatives, root: Matrix, bends: ptr<fu
   var matrix = precision_of(pi, hessian);
   for (var p = 0u; p < P; p++) { matrix[p][p] = max(matrix[p][p], 1e-3); }
   var factor = cholesky(matrix);
-  var is_safe = true;
+  var is_safe = !is_on_kink;
   for (var p = 0u; p < P; p++) { is_safe &= factor[p][p] > 0.1 * root[p][p]; }
   if (is_safe) { return factor; }
-  for (var q = 0u; q < Q; q++) { (*bends).falls[q] = centre.curvature[q]; }
-  return root;
+  hessian = centre.curvature;
+  for (var p = 0u; p < P; p++) { hessian[p][p] += f32(is_on_kink && MOVES_KINK[p]) * KINK_STIFFNESS * (hessian[p][p] + 1.0); }
+  for (var q = 0u; q < Q; q++) { (*bends).falls[q] = hessian[q]; }
+  return precision_factor(pi, hessian);
 }
 
 // Too few nodes tell no variance, so a subject is described by points with the moments of Laplace's approximation.
@@ -226,7 +233,9 @@ fn integral_of(pi: Conditional, probe: Probe) -> Integral {
   var tilts = Parameters();
   for (var p = 0u; p < P; p++) { tilts[p] = bends.tilts[p]; }
   let pull = plus(along_effects(pi, tilts), 1.0 / nodes.weight, nodes.slope);
-  let hessian = true_factor(pi, centre, root, &bends);
+  let slope = slope_of(pi, sum.mode, centre);
+  let is_on_kink = IS_KINKED && inner(slope, solve(root, slope)) > UNFINISHED;
+  let hessian = true_factor(pi, centre, root, is_on_kink, &bends);
   let response = solve(hessian, pull);
   var more = bends.tilts;
   for (var d = 0u; d < DIRECTIONS; d++) { more[d] -= inner(response, along_effects(pi, bends.falls[d])); }
@@ -241,11 +250,10 @@ fn integral_of(pi: Conditional, probe: Probe) -> Integral {
   }
 
   // The search for the mode stopped just short of it. One step of Newton's method tells what that leaves out.
-  let slope = slope_of(pi, sum.mode, centre);
   let rest = solve(hessian, slope);
   sum.laplace = objective + log_determinant(root);
   sum.correction = log(nodes.weight);
-  if (inner(slope, rest) < 0.01) {
+  if (inner(slope, rest) < UNFINISHED && !is_on_kink) {
     sum.correction += inner(plus(pull, select(0.0, -0.5, probe.draws == 1u), slope), rest);
     sum.mode = plus(sum.mode, f32(!probe.describes), rest);
   }

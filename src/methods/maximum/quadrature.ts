@@ -46,6 +46,7 @@ export function quadratureCode(fitted: Fitted, design: NlmeDesign, nodes: number
     HAS_NODES: nodes.some((count) => count > 1),
     IS_LINEAR: isLinearInEffects(fitted, design),
     IS_KINKED: fitted.model.hasKinkedEffect,
+    MOVES_KINK: fitted.model.written.kinked.slice(0, fitted.model.effects),
     BENDS: bent.length,
     BENT: bent,
   };

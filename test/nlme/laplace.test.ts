@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gaussHermite } from "../../src/maths/quadrature.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
-import { expectMean, generator, normalDensity, sequence, sum } from "../support/statistics.ts";
+import { generator, normalDensity, sequence, sum } from "../support/statistics.ts";
 import { column, hasShared, reference, run, sharedData, studyOf, where, writeRows } from "../support/studies.ts";
 import { byNormalLaw, byQuadrature, expectExactFit } from "./likelihood.ts";
 
@@ -136,10 +136,12 @@ test("a random lag, whose likelihood by Laplace has steps, is fitted", async () 
       error: { additive: 0.1, proportional: 0.1 },
     }),
     design: { subjects: 25, columns: { t: [0.25, 0.5, 0.75, 1, 2, 4, 8, 16] } },
-    methods: { focei: { type: "focei", start: { tlag: 0.3, ka: 1 } } },
+    methods: { focei: { type: "focei", start: { tlag: 0.3, ka: 1 } }, saem: { type: "saem" } },
   });
   expect(new Set(column(replicates, "status"))).toEqual(new Set(["ok"]));
-  expectMean(column(replicates, "k"), 0.1);
+  const exact = where(replicates, { method: "saem" });
+  for (const [i, { tlag, sd_tlag }] of where(replicates, { method: "focei" }).entries())
+    expectWithin(1.5, exact[i], { tlag, sd_tlag });
 });
 
 test("a likelihood ratio is refused between two approximations", () => {

@@ -33,11 +33,8 @@ interface Effort {
 }
 
 const TOLERANCE = 0.1;
-/**
- * Where the surface is stepped, a climb follows the score over steps of up to this much log-likelihood. The score jumps
- * too, so its root is found less exactly, or lies at a jump that is within so many standard errors by the step.
- */
-const [LARGEST_STEP, STEPPED_TOLERANCE, AT_JUMP] = [3, 0.2, 1];
+/** Where the surface is stepped, a climb follows the score over steps of this much log-likelihood, and ends less exactly. */
+const [LARGEST_STEP, STEPPED_TOLERANCE] = [3, 0.2];
 const MOST_STEPS = 100;
 /** So many steps in a row that promise nothing lead along a ridge with no top. */
 const MOST_IDLE_STEPS = 6;
@@ -48,8 +45,6 @@ const LONGEST_SECANT = 6;
 /** A rival this many of its promised gains behind is given up. */
 const FUTILE = 5;
 const RIDGE_DAMPING = 1e-3;
-/** So damped a step goes nowhere, and is blocked only by the edges that the point is at. */
-const RIGID = 1e4;
 /** A step this short that fails shows that the score cannot be followed. */
 const SHORTEST_STEP = 1e-5;
 
@@ -98,13 +93,6 @@ export function* climb(
     const isAccepted = trial && isHigher(trial, point, change, isLocal, surface.isStepped);
     const next = isAccepted ? trial : trial && !isLocal && (yield* backOnRidge(surface, trial, point, draws));
     if (!next) {
-      if (surface.isStepped && gain < STEPPED_TOLERANCE ** 2 / 10) {
-        // What was learnt across a jump is no curvature, so the linearised model judges.
-        const plain = newtonStep(point, point.information, room);
-        const stay = newtonStep(point, damped(point, point.information, RIGID), room);
-        if (distanceOf(point, plain) < AT_JUMP)
-          return { end: "maximum", point, step: { ...stay, curvature: plain.curvature } };
-      }
       if (gain < SHORTEST_STEP) return { end: "stalled", point, step };
       radius = lengthOf(point, change) / 4;
       continue;

@@ -1,10 +1,12 @@
 /** What options and whole commands cost, and how the cpu engine scales. */
 
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse, stringify } from "yaml";
 import type { Engine } from "../src/engine/engine.ts";
 import { openEngine } from "../src/engine/open.ts";
 import { allottedThreads } from "../src/engine/threads.ts";
-import { command, medianOf, print, ROOT, rounded, throughput, workload } from "./timing.ts";
+import { command, medianOf, newFolder, print, ROOT, rounded, throughput, workload } from "./timing.ts";
 
 export async function samplers(engine: Engine): Promise<void> {
   const rows = [];
@@ -15,6 +17,27 @@ export async function samplers(engine: Engine): Promise<void> {
     rows.push([name, (walk / fit).toFixed(2), (fit / withInference - 1).toFixed(2)]);
   }
   print(["ratio of times", "Laplace / random walk", "inference / Laplace fit"], rows);
+}
+
+const IDLE_SCRIPTS = {
+  "idle.R": "fit <- function(data) c(base = 1)",
+  "idle.py": "def fit(data): return {'base': 1}",
+  "idle.mjs": "export const fit = () => ({ base: 1 });",
+};
+
+/** What ranef adds to a script, shown by one that does nothing. */
+export async function scripts(): Promise<void> {
+  const engine = await openEngine("cpu", { threads: 1 });
+  const rows = [];
+  for (const [name, text] of Object.entries(IDLE_SCRIPTS)) {
+    const file = join(newFolder(), name);
+    writeFileSync(file, text);
+    const study = stringify({ ...parse(workload("fits/growth")), methods: { idle: { type: "script", file } } });
+    const rate = await throughput(engine, study).catch(({ message }) => console.error(message));
+    rows.push([name, rate ? rounded(1000 / rate) : "not run"]);
+  }
+  print(["a script that does nothing, on one thread", "ms a replicate"], rows);
+  await engine.close();
 }
 
 export async function commands({ name }: Engine): Promise<void> {

@@ -4,7 +4,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import type { Engine, EngineName } from "../src/engine/engine.ts";
 import { openEngine } from "../src/engine/open.ts";
-import { commands, cores, samplers } from "./costs.ts";
+import { commands, cores, samplers, scripts } from "./costs.ts";
 import { fits } from "./fits.ts";
 import { gpujs, jax, nlmixr2 } from "./peers.ts";
 import { runSections } from "./sections.ts";
@@ -18,6 +18,7 @@ const SECTIONS: Record<string, (engine: Engine) => Promise<void>> = {
   nlmixr2,
   gpujs,
   samplers,
+  scripts,
   commands,
   cores,
   scenarios,
@@ -30,7 +31,7 @@ const SECTIONS: Record<string, (engine: Engine) => Promise<void>> = {
 const GPU_SECONDS = 450;
 /** These come first on a GPU, since the last may not get their turn. */
 const FOREMOST = ["jax", "scenarios", "samplers", "commands", "wide"];
-const WITHOUT_GPU = ["cores", "loading"];
+const WITHOUT_GPU = ["cores", "loading", "scripts"];
 const GPU_SECTIONS = [...new Set([...FOREMOST, ...Object.keys(SECTIONS)])].filter(
   (name) => !WITHOUT_GPU.includes(name),
 );

@@ -24,6 +24,7 @@ const entryPoints = {
   worker: "src/engine/cpu/worker.ts",
   compiler: "src/engine/cpu/compiler.ts",
   searcher: "src/methods/maximum/searcher.ts",
+  "node-worker": "src/methods/script/node-worker.ts",
   probe: "src/engine/webgpu/probe.ts",
 };
 const [command, converter] = await Promise.all([

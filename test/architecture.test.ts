@@ -65,7 +65,8 @@ test("no method imports from another's folder", () => {
   const folderOf = (file) =>
     file.split("/")[1] === "methods" && folders.find((folder) => file.split("/")[2] === folder);
   const intruding = EDGES.filter(
-    ([file, other]) => folderOf(other) && folderOf(other) !== folderOf(file) && !file.endsWith("registry.ts"),
+    ([file, other]) =>
+      folderOf(other) && folderOf(other) !== folderOf(file) && /^src\/methods\/(?!registry)/.test(file),
   );
   expect(intruding).toEqual([]);
 });

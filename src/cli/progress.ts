@@ -13,8 +13,9 @@ export const repeatsNote = ({ fits, reason }: Repeats): string =>
 /** A bar on a terminal, and a plain line now and then in a log. */
 export class RunDisplay {
   readonly listeners: RunOptions = {
-    onStart: ({ name, scenarios, engine, device, repeats }) => {
+    onStart: ({ name, scenarios, engine, device, scripts, repeats }) => {
       console.error(`${name}: ${counted(scenarios, "scenario")} on the ${engine} engine (${device})`);
+      for (const script of scripts) console.error(`This study runs the code in ${printable(script)}.`);
       if (repeats) console.error(repeatsNote(repeats));
       this.bar.start(1, 0, { status: "starting" });
     },

@@ -29,6 +29,8 @@ export interface Engine {
   readonly lanes: number;
   /** How many workgroups keep the device busy. */
   readonly concurrency: number;
+  /** Of the host, where the user may choose them. */
+  readonly threads?: number;
   readonly largestBuffer: number;
   /** How many bytes one batch of replicates should use. */
   readonly batchBytes: number;

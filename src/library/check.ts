@@ -47,6 +47,8 @@ export async function checkStudy(source: StudySource, options: Overrides & { thr
     });
     sizes.push(sizeOf(scenario));
     methods = plan.methods.map((method) => method.name);
+    for (const { runs } of plan.methods.map((method) => method.plan))
+      if (runs) notes.add(`The time leaves out ${runs}, which only a run starts.`);
     if (notes.size < MOST_NOTES) for (const note of plan.notes) notes.add(note);
   }
   const reading = clock().serial;

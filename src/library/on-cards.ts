@@ -6,7 +6,7 @@ import { manifestOf, readManifest, writeManifest } from "../results/store/manife
 import { tablesOf } from "../results/tables/assemble.ts";
 import { checkRoom } from "../results/tables/publish.ts";
 import { repeatsOf } from "../run/repeats.ts";
-import type { Controls, Run } from "../run/run-study.ts";
+import { type Controls, type Run, scriptsOf } from "../run/run-study.ts";
 import { wholeStudy } from "../run/shards.ts";
 import { isUnfinished } from "../run/tasks.ts";
 import type { Study } from "../study/study.ts";
@@ -29,7 +29,7 @@ export async function runOnCards(
   const wanted = wholeStudy(manifest).filter((part) => isUnfinished(part, study.until, store));
   if (wanted.length === 0) return undefined;
   options.onStart?.({
-    ...{ name: study.name, scenarios: study.scenarios.length, folder: out, engine: "gpu" },
+    ...{ name: study.name, scenarios: study.scenarios.length, folder: out, scripts: scriptsOf(study), engine: "gpu" },
     ...{ device: cards.map(labelOf).join(", "), repeats: repeatsOf(wanted, manifest, store, earlier) },
   });
   const { error, ...tally } = await computeOnCards(assignment, cards, options);

@@ -1,6 +1,7 @@
 import { mapValues } from "../collections.ts";
 import type { Workspace } from "../engine/workspace.ts";
 import type { Columns, KeptTable } from "../kept.ts";
+import type { Curve } from "../models/laws/curve.ts";
 import type { Law } from "../models/laws/law.ts";
 
 export const OK = "ok";
@@ -18,7 +19,7 @@ export interface Fits {
   notes: Map<number, string>;
   kept: { table: KeptTable; place: number; columns: Columns }[];
   /** An estimate of a density, which is yet to meet the truth. */
-  density?: Law | DeviceDensity;
+  density?: Law | DeviceDensity | (Curve | undefined)[];
   /** Set where slots failed because real data and the study do not fit each other. */
   mistake?: string;
 }

@@ -10,7 +10,7 @@ import type { Fits } from "./fits.ts";
 
 export interface Method<Options extends z.ZodObject = z.ZodObject, Design = never> {
   /** The `type` of the models that it fits. */
-  model: "nlme" | "ou";
+  model: "nlme" | "ou" | "any";
   /** Its keys in a study file, with its `type`. */
   options: Options;
   /** An oracle declares this, and no other method is shown the truth. */
@@ -25,10 +25,22 @@ export interface Setting<Design> {
   design: Design;
   keep: Keep;
   truth?: Truth;
+  /** Finds a file that the study names at `path`, and makes its bytes part of this method's identity. */
+  read(name: string, path: SettingPath): NamedFile;
+}
+
+export interface NamedFile {
+  file: string;
+  digest: string;
+  hasChanged(): boolean;
 }
 
 export interface MethodPlan {
   terms: Term[];
+  /** Set where only its fits show which of those terms it has, and which others. */
+  isOpen?: boolean;
+  /** The user's code that it runs, which nothing but a run may start. */
+  runs?: string;
   /** Tables that are kept for no replicate are left out later. */
   kept?: Partial<Record<KeptTable, Kept>>;
   /** Tables that it would keep with other options, and what it lacks for that. */

@@ -8,4 +8,5 @@ export { law } from "./law/method.ts";
 export { mcmc } from "./mcmc/method.ts";
 export { auto } from "./mixture/method.ts";
 export { saem } from "./saem/method.ts";
+export { script } from "./script/method.ts";
 export { two_stage } from "./two-stage/method.ts";

@@ -1,8 +1,9 @@
 /** The summary as tables of scenarios against methods. */
 
 import type { Scale } from "../maths/links.ts";
+import { boundColumns, errorColumn } from "../models/term.ts";
 import { unlessHandful } from "../results/measures/handful.ts";
-import { type Measure, pairedDifference, type Values } from "../results/measures/measures.ts";
+import { type Measure, pairedDifference, type Values, valuesAmong } from "../results/measures/measures.ts";
 import { REJECTIONS } from "../results/measures/rejections.ts";
 import type { ResultFolder } from "../results/tables/folder.ts";
 import {
@@ -145,7 +146,9 @@ async function addDifferences(
   }
   for (let from = 0; from < terms.length; from += atOnce) {
     const some = terms.slice(from, from + atOnce);
-    const names = some.flatMap((term) => [term, `se_${term}`]).filter((name) => reader.columns.includes(name));
+    const names = some
+      .flatMap((name) => [name, errorColumn({ name }), ...boundColumns({ name })])
+      .filter((name) => reader.columns.includes(name));
     const wanted = (scenario: number, method: string): boolean =>
       byScenario.has(scenario) && (method === against || compared.includes(method));
     let held = new Map<string, Group>();
@@ -178,5 +181,7 @@ function valuesIn({ numbers, length }: Group, term: string): Values {
     for (let i = 0; i < length; i++) all[replicate[i] - 1] = values[i];
     return all;
   };
-  return { estimates: spread(numbers[term]), errors: numbers[`se_${term}`] && spread(numbers[`se_${term}`]) };
+  // The table has another method's columns too, which are null for this one.
+  const isOwn = (name: string): boolean => name === term || numbers[name]?.some((value) => !Number.isNaN(value));
+  return valuesAmong({ name: term }, (name) => (isOwn(name) ? spread(numbers[name]) : undefined));
 }

@@ -27,6 +27,8 @@ export interface Start {
   folder: string;
   engine: EngineName;
   device: string;
+  /** The user's own code that it is about to run. */
+  scripts: string[];
   /** Stored work that it is about to compute again. */
   repeats?: Repeats;
 }
@@ -60,6 +62,10 @@ export interface Run {
   archive?: string;
 }
 
+export const scriptsOf = ({ scenarios }: Study): string[] => [
+  ...new Set(scenarios.flatMap(({ plan }) => plan.methods.flatMap((method) => method.plan.runs ?? []))),
+];
+
 /** Computes what the folder `out` lacks of a study, and writes its tables. */
 export async function runStudy(study: Study, source: EngineSource, out: string, controls: Controls = {}): Promise<Run> {
   const { shard, signal, onStart, onProgress, onFailure, interval } = controls;
@@ -79,7 +85,15 @@ export async function runStudy(study: Study, source: EngineSource, out: string, 
   if (engine) {
     const scenarios = study.scenarios.length;
     const repeats = repeatsOf(wanted, manifest, store, earlier);
-    onStart?.({ name: study.name, scenarios, folder: out, engine: engine.name, device: engine.device, repeats });
+    onStart?.({
+      name: study.name,
+      scenarios,
+      folder: out,
+      engine: engine.name,
+      device: engine.device,
+      scripts: scriptsOf(study),
+      repeats,
+    });
     const checkpoints = new Checkpoints(store, engine.device, interval);
     const meter = new Meter(parts, store, scenarios, onProgress);
     const computation = new Computation({ study, engine, store, checkpoints, meter, signal, onFailure });

@@ -43,6 +43,14 @@ const plus = (a: Effort, b: Effort): Effort => ({ all: a.all + b.all, serial: a.
 const withCompile = (engine: Engine, compile: Engine["compile"]): Engine =>
   Object.create(engine, { compile: { value: compile } });
 
+/** A trial runs none of the user's code. */
+const builtIn = (engine: Engine, plan: Plan): Promise<Job> =>
+  Job.start(
+    engine,
+    plan,
+    [...plan.methods.keys()].filter((place) => !plan.methods[place].plan.runs),
+  );
+
 /** Finds how many threads the dispatches could keep busy. One large data set can use many. */
 function watchWidth(engine: Engine): { engine: Engine; width(): number } {
   let [whole, shared] = [0, 0];
@@ -75,7 +83,7 @@ export async function tryOut(trials: Trials): Promise<(Effort & { width: number 
       if (covered > 0 && clock().wall > SAMPLING_SECONDS) break;
       const scenario = scenarioAt(index);
       const compiling = stopwatch();
-      (await Job.start(engine, scenario.plan)).release();
+      (await builtIn(engine, scenario.plan)).release();
       cold += Math.min(compiling().all, compiling().wall);
       // Hansen and Hurwitz's estimator for drawn scenarios, and a ratio estimator where all are listed.
       const share = isCensus ? weights[index] / total : 1;
@@ -121,7 +129,7 @@ async function effortOf({ plan, replicates }: Scenario, engine: Engine): Promise
   // The first passes are slow, while JavaScript is compiled and memory is touched.
   for (let [size, passes] = [1, 0]; ; passes++) {
     const starting = stopwatch();
-    const job = await Job.start(engine, plan);
+    const job = await builtIn(engine, plan);
     const setting = starting();
     const batch = await timeBatch(job, plan, size).finally(() => job.release());
     const whole = plus(setting, times(batch, replicates / size));
@@ -168,7 +176,7 @@ async function kernelsOf({ weights, scenarioAt }: Trials, engine: Engine): Promi
       uses.set(shader, { entries: entries.add(entry), scenarios: scenarios.add(index) });
       return { bindings: [], dispatch: async () => {} };
     };
-    const job = await Job.start(withCompile(engine, compile), scenarioAt(index).plan).catch(() => {});
+    const job = await builtIn(withCompile(engine, compile), scenarioAt(index).plan).catch(() => {});
     job?.release();
     probed++;
   }

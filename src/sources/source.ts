@@ -55,6 +55,7 @@ export interface Truth {
 
 /** A batch's data sets, on a device. */
 export interface DataSets {
+  readonly engine: Engine;
   /** The words that one slot takes in each binding, at most. */
   readonly words: Record<string, number>;
   prepare(): Promise<void>;

@@ -6,7 +6,12 @@ import { digest } from "../digest.ts";
 export const fileDigest = (file: string): string => digest(readFileSync(file));
 
 /** One for each method. Everything counts but names, the number of replicates, `keep` and the other methods. */
-export function identitiesOf(settings: object, dataDigest: string | undefined, otherDigests: unknown[]): string[] {
+export function identitiesOf(
+  settings: object,
+  dataDigest: string | undefined,
+  otherDigests: unknown[],
+  ownDigests: string[][],
+): string[] {
   const {
     name: _name,
     replicates: _count,
@@ -18,5 +23,5 @@ export function identitiesOf(settings: object, dataDigest: string | undefined, o
   } = settings as Record<string, object>;
   const source = dataDigest ? { ...data, file: dataDigest } : design;
   const shared = JSON.stringify([rest, source, otherDigests]);
-  return Object.values(methods).map((method) => digest(shared + JSON.stringify(method)));
+  return Object.values(methods).map((method, i) => digest(`${shared}${JSON.stringify(method)}${ownDigests[i]}`));
 }

@@ -9,10 +9,12 @@ import type { SourceKind } from "../sources/source.ts";
 const MOST_METHODS = 100;
 
 type AnyMethod = (typeof METHODS)[keyof typeof METHODS];
-type OptionsFor<Kind> = Extract<AnyMethod, { model: Kind }>["options"];
+type OptionsFor<Kind> = Extract<AnyMethod, { model: Kind | "any" }>["options"];
 
 function methodsFor<Kind extends keyof typeof SOURCES>(kind: Kind) {
-  const options = Object.values(METHODS).flatMap((method) => (method.model === kind ? method.options : []));
+  const options = Object.values(METHODS).flatMap((method) =>
+    [kind, "any"].includes(method.model) ? method.options : [],
+  );
   return z
     .record(z.string().min(1), z.discriminatedUnion("type", options as [OptionsFor<Kind>]))
     .refine(

@@ -4,21 +4,21 @@ import { digest } from "../digest.ts";
 import { SettingError } from "../errors.ts";
 import type { Kept, KeptTable } from "../kept.ts";
 import { checkKeptRows } from "../kept.ts";
-import type { MethodPlan, Setting } from "../methods/method.ts";
+import type { MethodPlan, NamedFile, Setting } from "../methods/method.ts";
 import type { Term } from "../models/term.ts";
 import { ISE } from "../models/term.ts";
 import type { Common, Source } from "../sources/source.ts";
 import { methodOfType } from "./kinds.ts";
 
 /** What the results say of a method. */
-export interface Reported extends Pick<MethodPlan, "terms" | "work" | "treatment" | "approximation"> {
+export interface Reported extends Pick<MethodPlan, "terms" | "work" | "treatment" | "approximation" | "isOpen"> {
   name: string;
   kept: Partial<Record<KeptTable, Kept>>;
 }
 
 export interface Plan {
   source: Source;
-  methods: (Reported & { type: string; plan: MethodPlan })[];
+  methods: (Reported & { type: string; plan: MethodPlan; files: NamedFile[] })[];
   /** Its size in a few words. */
   description: string;
   /** Things that the user should know in reading the results. */
@@ -27,12 +27,14 @@ export interface Plan {
 
 export type Settings = Common & { methods: Record<string, { type: string }> };
 
-export function planOf(source: Source, settings: Settings): Plan {
+export function planOf(source: Source, settings: Settings, find: Setting<never>["read"]): Plan {
   const { design, truth } = source;
   const { keep, replicates } = settings;
   const methods = Object.entries(settings.methods).map(([name, options], place, { length }) => {
     const method = methodOfType(options.type);
-    const setting = { name, path: ["methods", name], design, keep, truth: method.needsTruth ? truth : undefined };
+    const files: NamedFile[] = [];
+    const read: typeof find = (...named) => files[files.push(find(...named)) - 1];
+    const setting = { name, path: ["methods", name], design, keep, read, truth: method.needsTruth ? truth : undefined };
     const plan = method.plan(options, setting as Setting<never>);
     const { shown } = source;
     // All methods see the same data, so only the first keeps them.
@@ -54,7 +56,9 @@ export function planOf(source: Source, settings: Settings): Plan {
       work: plan.work,
       treatment: plan.treatment,
       approximation: plan.approximation,
+      isOpen: plan.isOpen,
       type: options.type,
+      files,
       plan,
     };
   });

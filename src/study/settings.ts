@@ -1,12 +1,22 @@
 /** The whole study file, as a type for programs and as a JSON Schema for editors. */
 
 import * as z from "zod";
+import type { Estimator } from "../methods/script/javascript.ts";
 import { type KindKeys, MODEL_KINDS } from "./kinds.ts";
 import { COMMON } from "./schema.ts";
 
 type Written<Shape> = Shape extends z.ZodRawShape ? z.input<z.ZodObject<typeof COMMON & Shape>> : never;
 
-export type StudySettings = Written<KindKeys>;
+/** A program may give a script's function itself. */
+type WithFunction<Method> = Method extends { type: "script" }
+  ? Omit<Method, "function"> & { function?: string | Estimator }
+  : Method;
+type Methods<Settings> = Settings extends { methods?: Record<string, infer Method> }
+  ? Record<string, WithFunction<Method>>
+  : never;
+type WithFunctions<Settings> = { [Key in keyof Settings]: Key extends "methods" ? Methods<Settings> : Settings[Key] };
+
+export type StudySettings = WithFunctions<Written<KindKeys>>;
 
 /** Each kind's keys apply where `model.type` names it, so that editors offer those alone. */
 export function jsonSchema(): object {

@@ -1,10 +1,12 @@
+import { statSync } from "node:fs";
 import { dirname, isAbsolute, join, parse } from "node:path";
 import * as z from "zod";
 import { remembered } from "../collections.ts";
 import { readTable } from "../data/read.ts";
 import type { DataTable } from "../data/table.ts";
 import { readText, unfenced } from "../data/text-file.ts";
-import { InputError, SettingError } from "../errors.ts";
+import { InputError, SettingError, type SettingPath } from "../errors.ts";
+import type { NamedFile } from "../methods/method.ts";
 import type { SourceKind } from "../sources/source.ts";
 import { StudyDocument } from "./document.ts";
 import { fileDigest, identitiesOf } from "./identity.ts";
@@ -92,6 +94,13 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
   const locate = (named: string): string => (isAbsolute(named) ? named : join(overrides.base ?? dirname(file), named));
   const tableOf = (data: string, sheet?: string | number): DataTable =>
     remembered(tables, JSON.stringify([data, sheet]), () => readData(data, sheet, overrides.data === undefined));
+  const findFile = (named: string, path: SettingPath): NamedFile => {
+    const found = locate(named);
+    if (!digests.has(found) && !statSync(found, { throwIfNoEntry: false })?.isFile())
+      throw new SettingError(path, `There is no file ${found}.`);
+    const digest = remembered(digests, found, () => fileDigest(found));
+    return { file: found, digest, hasChanged: () => fileDigest(found) !== digest };
+  };
   const planAt = (index: number): Scenario => {
     const settings = validate(schema, sweep.settings(index)) as Partial<Settings> & {
       design?: object;
@@ -112,13 +121,14 @@ function outlineOf(document: StudyDocument, overrides: Overrides): Outline {
       others.add(locate(named));
       return locate(named);
     });
-    const plan = planOf(source, complete);
+    const plan = planOf(source, complete, findFile);
     if (until) checkUntil(until, plan.methods, tests);
     checkTests(tests, plan.methods);
     const identities = identitiesOf(
       settings,
       table?.digest,
       [...others].map((other) => remembered(digests, other, () => fileDigest(other))),
+      plan.methods.map(({ files }) => files.map((each) => each.digest)),
     );
     return { number: index + 1, levels: sweep.scenarios[index], replicates, plan, identities };
   };

@@ -2,18 +2,20 @@
 
 import { SettingError, type SettingPath, suggestion } from "../errors.ts";
 import { LINKS } from "../maths/links.ts";
-import type { Term } from "../models/term.ts";
+import { type Term, termOf } from "../models/term.ts";
 import type { Reported } from "./plan.ts";
 import type { Test, Until } from "./schema.ts";
 
-type Method = Pick<Reported, "name" | "terms" | "treatment" | "approximation">;
+type Method = Pick<Reported, "name" | "terms" | "treatment" | "approximation" | "isOpen">;
 
 export const termNamed = ({ terms }: Method, name: string): Term | undefined =>
   terms.find((term) => term.name === name);
 
 /** The methods that a stopping rule or a Wald test applies to. */
 export function methodsFor<T extends Method>(target: { term: string; method?: string }, methods: T[]): T[] {
-  return methods.filter((each) => termNamed(each, target.term) && each.name === (target.method ?? each.name));
+  return methods.filter(
+    (each) => (each.isOpen || termNamed(each, target.term)) && each.name === (target.method ?? each.name),
+  );
 }
 
 /** The terms that the full model estimates and the reduced one does not. */
@@ -28,7 +30,9 @@ function methodNamed(name: string, methods: Method[], path: SettingPath): Method
 
 function termsFor(target: { term: string; method?: string }, methods: Method[], path: SettingPath): Term[] {
   const named = target.method === undefined ? methods : [methodNamed(target.method, methods, [...path, "method"])];
-  const terms = named.flatMap((method) => termNamed(method, target.term) ?? []);
+  const unseen: Term = { ...termOf("derived", target.term), scale: "identity" };
+  const declared = named.flatMap((method) => termNamed(method, target.term) ?? []);
+  const terms = declared.length === 0 && named.some(({ isOpen }) => isOpen) ? [unseen] : declared;
   if (terms.length > 0) return terms;
   const known = named.flatMap((method) => method.terms.map(({ name }) => name));
   throw new SettingError([...path, "term"], `There is no term "${target.term}".${suggestion(target.term, known)}`);
@@ -72,7 +76,7 @@ export function checkTests(tests: Record<string, Test>, methods: Method[]): void
         `${method.name} has no likelihood. It needs a method that maximises one, with inference.`,
       );
     });
-    if (full.treatment !== reduced.treatment)
+    if (full.treatment && reduced.treatment && full.treatment !== reduced.treatment)
       throw new SettingError(
         [...path, "reduced"],
         `Their likelihoods are of different data: ${full.name} has ${full.treatment}, and ${reduced.name} has ${reduced.treatment}.`,

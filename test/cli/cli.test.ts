@@ -1,9 +1,10 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withError } from "../../src/report/text.ts";
 import { ranef } from "../support/command.ts";
 import { hasGpu } from "../support/engines.ts";
+import { canRun } from "../support/scripts.ts";
 import { column, hasShared, ROOT, readRows, sharedData, where, writeFile } from "../support/studies.ts";
 
 const study = (name) => join(ROOT, "studies", name);
@@ -21,7 +22,11 @@ test("run prints the summary on standard output, says the rest on standard error
   expect(readRows(join(cwd, "results/ou-mise/replicates.arrow"))).toHaveLength(400);
 });
 
-test.each(readdirSync(join(ROOT, "studies")))("studies/%s runs, and no replicate fails", (name) => {
+const FILES = readdirSync(join(ROOT, "studies"));
+const isRunnable = (name) =>
+  name.endsWith(".yaml") && FILES.every((file) => parse(file).name !== parse(name).name || canRun(file));
+
+test.each(FILES.filter(isRunnable))("studies/%s runs, and no replicate fails", (name) => {
   const { cwd, status, stderr } = ranef("run", study(name), "--replicates", "2", "--engine", "cpu", "--out", "out");
   expect(status, stderr).toBe(0);
   expect(new Set(column(readRows(join(cwd, "out/replicates.arrow")), "status"))).toEqual(new Set(["ok"]));

@@ -118,7 +118,7 @@ test("init copies an example with a schema that takes every example and refuses 
   const accepts = new Ajv({ strict: false }).compile(
     JSON.parse(readFileSync(join(cwd, "mine/ranef.schema.json"), "utf8")),
   );
-  for (const name of readdirSync(join(ROOT, "studies")))
+  for (const name of readdirSync(join(ROOT, "studies")).filter((each) => each.endsWith(".yaml")))
     expect(
       accepts(parse(readFileSync(join(ROOT, "studies", name), "utf8"), { merge: true })),
       `${name}: ${JSON.stringify(accepts.errors)}`,

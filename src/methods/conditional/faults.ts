@@ -6,10 +6,11 @@ export interface Fault {
   mayPass?: boolean;
 }
 
+import { UNSIMULATED } from "../../sources/nlme/data-sets.ts";
 /** What `fault_at` in shaders/methods/conditional/start.wgsl finds, by the name of its kind. */
 export const FAULTS: Record<string, Fault> = {
   UNSIMULATED: {
-    status: "prediction undefined in simulation",
+    status: UNSIMULATED,
     problem:
       "the simulated parameters give no finite prediction. Check the formulas' log, sqrt, powers and divisions, and that an exponential error has a positive prediction. Under ODEs, a stiff system or a slow steady state needs more model.steps",
   },

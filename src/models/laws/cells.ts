@@ -31,11 +31,13 @@ function cellsOver(law: Law, [low, high]: Interval, halvings = 0): Record<string
 
 const known = new WeakMap<Law, { cells: Record<string, number>[]; norm: number }>();
 
+/** With the integral of its squared density. */
+export const cellsOfLaw = (law: Law) =>
+  remembered(known, law, () => ({ cells: cellsOf(law), norm: law.squaredNorm() }));
+
 /** Gives a workspace a law's cells, measured from `origin`. */
 export function setCells(workspace: Workspace, law: Law | undefined, origin: number): void {
-  const { cells, norm } = law
-    ? remembered(known, law, () => ({ cells: cellsOf(law), norm: law.squaredNorm() }))
-    : { cells: [], norm: 0 };
+  const { cells, norm } = law ? cellsOfLaw(law) : { cells: [], norm: 0 };
   workspace.set("law", { cells: cells.length, squared_norm: norm });
   workspace.set(
     "cells",

@@ -5,6 +5,7 @@ import { Workspace } from "../../engine/workspace.ts";
 import type { Fits } from "../../methods/fits.ts";
 import { fail, NOT_FINITE } from "../../methods/fits.ts";
 import { setCells } from "../../models/laws/cells.ts";
+import { squaredDistance } from "../../models/laws/curve.ts";
 import { Law } from "../../models/laws/law.ts";
 import { ISE } from "../../models/term.ts";
 
@@ -18,6 +19,8 @@ export async function meetTruth(fits: Fits, truth: Law): Promise<void> {
   if (density instanceof Law) {
     const ise = density.squaredNorm() - 2 * density.innerProduct(truth) + truth.squaredNorm();
     terms[ISE.name] = new Float64Array(size).fill(Math.max(ise, 0));
+  } else if (Array.isArray(density)) {
+    terms[ISE.name] = Float64Array.from(density, (curve) => (curve ? squaredDistance(curve, truth) : Number.NaN));
   } else if (density) {
     const { workspace: own, file, origin } = density;
     const workspace = new Workspace(own.engine, Shader.of([file, "results/ise.wgsl"]), own);

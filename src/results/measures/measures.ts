@@ -3,7 +3,7 @@
 import quickselect from "quickselect";
 import { LINKS } from "../../maths/links.ts";
 import { moments } from "../../maths/moments.ts";
-import type { Term } from "../../models/term.ts";
+import { boundColumns, errorColumn, type Term } from "../../models/term.ts";
 
 /** What the measures of a term depend on. */
 type Measured = Pick<Term, "scale" | "truth">;
@@ -20,6 +20,18 @@ export interface Measure {
 export interface Values {
   estimates: Float64Array;
   errors?: Float64Array;
+  /** The ends of each replicate's interval, where the method gives them. */
+  bounds?: Float64Array[];
+}
+
+/** `column` is undefined for one that the method lacks. */
+export function valuesAmong(term: Pick<Term, "name">, column: (name: string) => Float64Array | undefined): Values {
+  const bounds = boundColumns(term).flatMap((name) => column(name) ?? []);
+  return {
+    estimates: column(term.name) as Float64Array,
+    errors: column(errorColumn(term)),
+    bounds: bounds.length === 2 ? bounds : undefined,
+  };
 }
 
 const Z_95 = 1.959963984540054;
@@ -30,7 +42,7 @@ const ROOTS = ["empirical_se", "rmse", "model_se"];
 /** How many standard errors each estimate lies from a value, on the scale of its interval. */
 export function waldDistances(
   { scale = "identity" }: Measured,
-  { estimates, errors }: Required<Values>,
+  { estimates, errors }: Required<Omit<Values, "bounds">>,
   value: number,
   into = new Float64Array(estimates.length),
 ): Float64Array {
@@ -58,7 +70,7 @@ function squares(values: Float64Array, centre: number, factor: number, into: Flo
 function partsOf(
   measure: string,
   term: Measured,
-  { estimates, errors }: Values,
+  { estimates, errors, bounds }: Values,
   into: Float64Array<ArrayBuffer>,
 ): Float64Array | undefined {
   const { truth, scale } = term;
@@ -72,6 +84,13 @@ function partsOf(
   if (measure === "rmse") return squares(estimates, truth, 1, into);
   if (measure === "bias") {
     for (let i = 0; i < into.length; i++) into[i] = estimates[i] - truth;
+    return into;
+  }
+  if (measure === "coverage" && bounds) {
+    const [lower, upper] = bounds;
+    for (let i = 0; i < into.length; i++)
+      into[i] =
+        Number.isNaN(lower[i]) || Number.isNaN(upper[i]) ? Number.NaN : Number(lower[i] <= truth && truth <= upper[i]);
     return into;
   }
   if (measure !== "coverage" || !errors || !scale || !Number.isFinite(LINKS[scale].apply(truth))) return undefined;

@@ -38,9 +38,9 @@ export function rejectionRate(test: Test, rows: Rows, all: Rows[]): Measure | un
   }
   const reduced = all.find((each) => each.method.name === test.reduced);
   if (method.name !== test.full || !reduced) return undefined;
-  const nulls = testedTerms(method, reduced.method).map((term): [Term, number] => [
+  const nulls = testedTerms(rows.declared, reduced.declared).map((term): [Term, number] => [
     term,
-    termNamed(reduced.method, term.name)?.fixed ?? 0,
+    termNamed(reduced.declared, term.name)?.fixed ?? 0,
   ]);
   // An sd of 0 is the edge of its range, where the statistic is a mixture (Stram and Lee 1994).
   const isAtEdge = nulls.some(([{ kind }, value]) => (kind === "sd" || kind === "error") && value === 0);

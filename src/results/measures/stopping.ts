@@ -1,6 +1,5 @@
 /** How many replicates a scenario has. With `until` that is decided by looks at fixed counts, never by timing. */
 
-import type { Term } from "../../models/term.ts";
 import type { Until } from "../../study/schema.ts";
 import { methodsFor, termNamed } from "../../study/targets.ts";
 import type { StoredMethod, StoredScenario } from "../store/manifest.ts";
@@ -50,7 +49,9 @@ function isPrecise(until: Until, all: Rows[]): boolean {
   const { test, term: name, mcse: target, relative } = until;
   const measures = all.flatMap((rows) => {
     if (test) return rejectionRate(test, rows, all) ?? [];
-    const [[term, values]] = rows.valuesOf([termNamed(rows.method, name) as Term]);
+    const watched = termNamed(rows.method, name);
+    if (!watched) return [];
+    const [[term, values]] = rows.valuesOf([watched]);
     return measuresOf(term, values).filter(({ measure }) => measure === until.measure);
   });
   const meetsTarget = ({ measure, value, mcse, n }: Measure): boolean => {

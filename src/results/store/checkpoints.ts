@@ -33,7 +33,7 @@ export class Checkpoints {
     readonly interval = INTERVAL_MS,
   ) {}
 
-  add({ key, kept }: StoredMethod, first: number, fits: Fits): void {
+  add({ key, kept, isOpen }: StoredMethod, first: number, fits: Fits): void {
     const begun = performance.now();
     const bytes = encodeFits(fits, first) as Buffer<ArrayBuffer>;
     const keep = mapValues(kept, ({ replicates }) => replicates);
@@ -43,6 +43,7 @@ export class Checkpoints {
       last: first + fits.size - 1,
       keep,
       failed: fits.failures.size,
+      columns: isOpen ? Object.keys(fits.terms) : undefined,
       bytes: bytes.length,
       crc32: crc32(bytes),
     };

@@ -18,6 +18,8 @@ export interface Piece {
   keep: Keep;
   /** How many of its replicates are not ok. Format 1 does not say. */
   failed?: number;
+  /** Its columns, where its method is open. */
+  columns?: string[];
   bytes: number;
   crc32: number;
 }

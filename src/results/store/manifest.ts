@@ -9,7 +9,6 @@ import { codeVersion, methodVersion } from "../../engine/code-version.ts";
 import type { EngineName } from "../../engine/engine.ts";
 import { InputError } from "../../errors.ts";
 import { checkDirectory, removeAbandoned, writeAtomically } from "../../files.ts";
-import { methodOfType } from "../../study/kinds.ts";
 import type { Reported } from "../../study/plan.ts";
 import type { Test, Until } from "../../study/schema.ts";
 import type { Study } from "../../study/study.ts";
@@ -71,11 +70,11 @@ export const keysOf = ({ scenarios }: Pick<Manifest, "scenarios">): Set<string> 
 
 export function manifestOf(study: Study, engine: EngineName): Manifest {
   const { name, settings, axes, until, tests } = study;
-  const kernels = codeVersion();
+  const [kernels, kind] = [codeVersion(), (settings.model as { type: string }).type];
   const scenarios = study.scenarios.map(({ number, levels, replicates, plan, identities }) => {
-    const methods = plan.methods.map(({ name, type, terms, kept, work }, i) => ({
-      ...{ name, terms, kept, work },
-      key: digest(`${methodVersion(type, methodOfType(type).model, engine)} ${identities[i]}`),
+    const methods = plan.methods.map(({ name, type, terms, kept, work, isOpen }, i) => ({
+      ...{ name, terms, kept, work, isOpen },
+      key: digest(`${methodVersion(type, kind, engine)} ${identities[i]}`),
     }));
     return { number, levels, replicates, methods };
   });

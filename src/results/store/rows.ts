@@ -1,7 +1,7 @@
 import { mapValues } from "../../collections.ts";
 import type { Term } from "../../models/term.ts";
-import { columnsOf, errorColumn } from "../../models/term.ts";
-import type { Values } from "../measures/measures.ts";
+import { columnsOf, termsAmong } from "../../models/term.ts";
+import { type Values, valuesAmong } from "../measures/measures.ts";
 import type { StoredFits } from "./chunk.ts";
 import type { StoredMethod } from "./manifest.ts";
 import { sizeOf } from "./spans.ts";
@@ -20,14 +20,18 @@ const HELD_VALUES = 2 ** 24;
 export class Rows {
   readonly slices: Slice[];
   readonly count: number;
+  /** With the terms that its fits have, where it is open. */
+  readonly method: StoredMethod;
   private held?: Block[];
 
   constructor(
     private readonly store: Store,
-    readonly method: StoredMethod,
+    readonly declared: StoredMethod,
     readonly planned: number,
   ) {
-    this.slices = store.slices(method, [1, planned]);
+    this.slices = store.slices(declared, [1, planned]);
+    const columns = new Set(this.slices.flatMap(({ entry }) => entry.columns ?? []));
+    this.method = columns.size > 0 ? { ...declared, terms: termsAmong(columns, declared.terms) } : declared;
     this.count = sizeOf(this.slices.map(({ span }) => span));
   }
 
@@ -70,11 +74,7 @@ export class Rows {
       const some = terms.slice(from, from + atOnce);
       const names = columnsOf(some);
       columns = this.columns(names, columns);
-      for (const term of some)
-        yield [
-          term,
-          { estimates: columns[names.indexOf(term.name)], errors: columns[names.indexOf(errorColumn(term))] },
-        ];
+      for (const term of some) yield [term, valuesAmong(term, (name) => columns[names.indexOf(name)])];
     }
   }
 

@@ -12,7 +12,7 @@ import { VERSION } from "../../version.ts";
 import { measuresOf } from "../measures/measures.ts";
 import { rejectionRate } from "../measures/rejections.ts";
 import { fallsShort, plannedReplicates } from "../measures/stopping.ts";
-import type { Manifest, StoredScenario } from "../store/manifest.ts";
+import type { Manifest, StoredMethod, StoredScenario } from "../store/manifest.ts";
 import { Rows } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { Outcomes } from "./outcomes.ts";
@@ -129,8 +129,14 @@ export class Assembly {
 
   private describeColumns(): void {
     const { axes, scenarios } = this.manifest;
-    const failures = scenarios.flatMap((scenario) => this.rowsOf(scenario).flatMap((rows) => rows.statuses()));
-    this.statuses = [OK, ...[...new Set(failures)].sort()];
+    const [failures, methods] = [new Set<string>(), [] as StoredMethod[]];
+    for (const scenario of scenarios) {
+      for (const rows of this.rowsOf(scenario)) {
+        for (const status of rows.statuses()) failures.add(status);
+        methods.push(rows.method);
+      }
+    }
+    this.statuses = [OK, ...[...failures].sort()];
     const keys: Specs = [
       ["scenario", "integer"],
       ...axes.map(({ key, values }): Specs[number] => [key, isNumeric(values) ? "number" : values.map(label)]),
@@ -141,14 +147,14 @@ export class Assembly {
     };
     const terms: Record<string, ColumnSpec> = {};
     const kept: Partial<Record<KeptTable, Record<string, ColumnSpec>>> = {};
-    let hasErrors = false;
-    for (const method of scenarios.flatMap(({ methods }) => methods)) {
+    let hasNotes = false;
+    for (const method of methods) {
       for (const name of columnsOf(method.terms)) terms[name] = "number";
-      hasErrors ||= method.terms.some(({ scale }) => scale);
+      hasNotes ||= method.isOpen || method.terms.some(({ scale }) => scale);
       for (const table of Object.keys(method.kept) as KeptTable[])
         kept[table] = { ...kept[table], ...method.kept[table]?.columns };
     }
-    add("replicates", { replicate: "integer", status: this.statuses }, terms, hasErrors ? { note: "text" } : {});
+    add("replicates", { replicate: "integer", status: this.statuses }, terms, hasNotes ? { note: "text" } : {});
     add("summary", { term: "text", measure: "text", value: "number", mcse: "number", n: "integer", scale: "text" });
     add("outcomes", { status: this.statuses, note: "text", n: "integer", planned: "integer" });
     for (const table of KEPT_TABLES) if (kept[table]) add(table, { replicate: "integer" }, kept[table]);

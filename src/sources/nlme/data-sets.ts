@@ -16,6 +16,7 @@ import { placeOf } from "../../models/nlme/row.ts";
 import { scalesOf } from "../../models/nlme/scales.ts";
 import type { ModelSettings } from "../../models/nlme/schema.ts";
 import type { DataSets, Slot, Source } from "../source.ts";
+import type { DataSettings } from "./schema.ts";
 
 export interface NlmeDesign {
   frame: Frame;
@@ -26,6 +27,8 @@ export interface NlmeDesign {
   /** The study's model as written, which methods start from, and the names of its random effects. */
   model: ModelSettings;
   effects: string[];
+  /** What the study calls the columns of its data. */
+  names: DataSettings;
 }
 
 export interface NlmeSource extends Source<NlmeDesign> {
@@ -33,6 +36,9 @@ export interface NlmeSource extends Source<NlmeDesign> {
   model: Model;
   key: Uint32Array;
 }
+
+/** The status of a replicate that has no data. */
+export const UNSIMULATED = "prediction undefined in simulation";
 
 const NO_LIMIT = 1e38;
 
@@ -57,9 +63,13 @@ export class NlmeData implements DataSets {
   readonly words: Record<string, number>;
   private readonly entries: string[];
   private readonly given = new WeakMap<Model, Fields>();
-  private slots: Slot<NlmeSource>[] = [];
+  slots: Slot<NlmeSource>[] = [];
+  private subjectWords?: ArrayBuffer;
 
-  constructor(engine: Engine, { design, model }: NlmeSource) {
+  constructor(
+    readonly engine: Engine,
+    { design, model }: NlmeSource,
+  ) {
     const { frame, subjects, resample, responseCentres } = design;
     const laws = [
       ...new Set(
@@ -95,6 +105,7 @@ export class NlmeData implements DataSets {
   async draw(slots: Slot<Source>[]): Promise<void> {
     const { workspace } = this;
     this.slots = slots as Slot<NlmeSource>[];
+    this.subjectWords = undefined;
     this.setSlots(
       workspace,
       this.slots.map(({ scenario }) => scenario.model),
@@ -137,7 +148,8 @@ export class NlmeData implements DataSets {
     const { workspace, design } = this;
     const { subjects, frame } = design;
     const { words: subjectWords, at } = workspace.layout("subjects");
-    const words = await workspace.read("subjects", (place + 1) * this.words.subjects);
+    this.subjectWords ??= await workspace.read("subjects", this.slots.length * this.words.subjects);
+    const words = this.subjectWords;
     const [codes, values] = [Uint32Array, Float32Array].map((View) => new View(words, 4 * place * this.words.subjects));
     const originals = new Uint32Array(subjects).map((_, i) => codes[i * subjectWords + at.original]);
     let start = 0;

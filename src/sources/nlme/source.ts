@@ -131,6 +131,7 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): NlmeSource 
       responseCentres,
       subjects,
       model: settings.model,
+      names: settings.data ?? {},
       effects: namesOf(model.parameters.slice(0, model.effects)),
     },
     truth: { of: (term, fitted) => (resample === "simulate" ? truthOf(term, fitted as Model, model) : undefined) },
@@ -164,7 +165,7 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): NlmeSource 
       [responseCentres, modelCode(model, frame)],
     ],
     open: (engine) => new NlmeData(engine, source),
-    written: (engine, replicate) => writtenData(engine, source, settings.data ?? {}, replicate),
+    written: (engine, replicate) => writtenData(engine, source, replicate),
   };
   return source;
 }

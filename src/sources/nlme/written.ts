@@ -9,20 +9,19 @@ import { AS_MODELLED, MODELLED_DURATION, MODELLED_RATE } from "../../models/nlme
 import type { Written } from "../source.ts";
 import type { NlmeSource } from "./data-sets.ts";
 import { NlmeData } from "./data-sets.ts";
-import type { DataSettings } from "./schema.ts";
 
 type Cell = (subject: number, row: number) => string | number;
 
-export async function writtenData(
-  engine: Engine,
-  source: NlmeSource,
-  names: DataSettings,
-  replicate: number,
-): Promise<Written> {
-  const { frame, model, resample, subjects } = source.design;
+export async function writtenData(engine: Engine, source: NlmeSource, replicate: number): Promise<Written> {
   const data = new NlmeData(engine, source);
   await data.draw([{ scenario: source, replicate }]);
-  const observed = await data.observed(0).finally(() => data.release());
+  return writtenAt(data, 0).finally(() => data.release());
+}
+
+/** One slot of the batch that was last drawn. */
+export async function writtenAt(data: NlmeData, place: number): Promise<Written> {
+  const { frame, model, resample, subjects, names } = data.design;
+  const observed = await data.observed(place);
   const field = (name: Field, row: number): number =>
     frame.fields[name]?.[observed.frameRows[row]] ?? Number(name === "kind");
 

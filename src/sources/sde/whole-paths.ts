@@ -70,6 +70,14 @@ export async function pathRows(engine: Engine, sample: AnySample, replicate: num
   };
 }
 
+export function checkWhole(sample: AnySample, errorOf: (problem: string) => Error): void {
+  if (!sample.isReal && (sample.steps > MOST_STEPPED || (sample.steps + 1) * zStrideOf(sample) > MOST_VALUES))
+    throw errorOf(`Paths that are written out may have ${MOST_STEPPED} steps, and ${MOST_VALUES} values together.`);
+}
+
+export const wholePaths = async (engine: Engine, sample: AnySample, replicate: number): Promise<Path[]> =>
+  sample.isReal ? sample.paths : drawPaths(engine, { ...sample, thinning: 1 }, replicate);
+
 /** A long file where the study's `data` names the columns of one, and otherwise a wide one. */
 export async function writtenPaths(
   engine: Engine,
@@ -79,11 +87,8 @@ export async function writtenPaths(
 ): Promise<Written> {
   if ("paths" in sample)
     throw new InputError("This study simulates nothing: every replicate has the data of its file.");
-  if (sample.steps > MOST_STEPPED || (sample.steps + 1) * zStrideOf(sample) > MOST_VALUES)
-    throw new InputError(
-      `Paths that are written out may have ${MOST_STEPPED} steps, and ${MOST_VALUES} values together.`,
-    );
-  const paths = await drawPaths(engine, { ...sample, thinning: 1 }, replicate);
+  checkWhole(sample, (problem) => new InputError(problem));
+  const paths = await wholePaths(engine, sample, replicate);
   const { subject = "id", time, response } = data;
   const isLong = time !== undefined && response !== undefined;
   function* rows(): Generator<(string | number)[]> {

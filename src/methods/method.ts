@@ -24,6 +24,8 @@ export interface Setting<Design> {
   path: SettingPath;
   design: Design;
   keep: Keep;
+  /** The terms whose covariances the study needs, as columns named by `covarianceColumn`. */
+  joint: string[];
   truth?: Truth;
   /** Finds a file that the study names at `path`, and makes its bytes part of this method's identity. */
   read(name: string, path: SettingPath): NamedFile;

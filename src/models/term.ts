@@ -27,6 +27,8 @@ export const namesOf = (terms: { name: string }[]): string[] => terms.map(({ nam
 
 export const errorColumn = ({ name }: Pick<Term, "name">): string => `se_${name}`;
 
+export const covarianceColumn = (a: string, b: string): string => `cov_${a}_${b}`;
+
 export const boundColumns = ({ name }: Pick<Term, "name">): string[] => [`lower_${name}`, `upper_${name}`];
 
 /** The columns of replicates.arrow that some terms fill. */

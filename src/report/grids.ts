@@ -19,6 +19,9 @@ type Line = [PivotRow, string[], (Cell | undefined)[]];
 const HEADINGS: Record<string, string> = {
   empirical_se: "empirical SE",
   model_se: "model SE",
+  relative_bias: "relative bias",
+  relative_rmse: "relative RMSE",
+  interval_width: "interval width",
   rmse: "RMSE",
   type_1_error: "type I error",
   rejection: "rejection rate",

@@ -4,10 +4,12 @@ import type { Engine } from "../engine/engine.ts";
 import { largestBatch } from "../engine/engine.ts";
 import type { Fits } from "../methods/fits.ts";
 import type { Bookmark, Runner } from "../methods/method.ts";
+import { addDerived } from "../models/derived.ts";
 import { meetTruth } from "../results/measures/ise.ts";
 import type { DataSets, Slot } from "../sources/source.ts";
 import { countKept, withScenarios } from "../sources/source.ts";
 import type { Plan } from "../study/plan.ts";
+import { termNamed } from "../study/targets.ts";
 
 export interface Watchers {
   onProgress?(fraction: number): void;
@@ -50,7 +52,7 @@ export class Job {
 
   /** The slots must be in order of their replicates. */
   async run(slots: Slot<Plan>[], { onProgress, bookmarks, onFits }: Watchers = {}): Promise<Fits[]> {
-    const { source, methods } = this.plan;
+    const { source, methods, derived } = this.plan;
     await this.data.draw(withScenarios(slots, (plan) => plan.source));
     const all: Fits[] = [];
     let done = 0;
@@ -62,6 +64,8 @@ export class Job {
         bookmark: bookmarks?.[i],
       });
       if (source.truth.density) await meetTruth(fits, source.truth.density);
+      const fixedIn = (at: number, name: string) => termNamed(slots[at].scenario.methods[place], name)?.fixed;
+      for (const each of derived) addDerived(each, fits.terms, fixedIn, !methods[place].isOpen);
       if (place === 0 && source.shown) {
         const { table, kept, rows } = source.shown;
         for (let at = 0; at < countKept(slots, kept.replicates); at++)

@@ -5,6 +5,8 @@ import { SettingError } from "../errors.ts";
 import type { Kept, KeptTable } from "../kept.ts";
 import { checkKeptRows } from "../kept.ts";
 import type { MethodPlan, NamedFile, Setting } from "../methods/method.ts";
+import { checkDerived, type Derived, derivedTerm, parseDerived } from "../models/derived.ts";
+import { RESERVED } from "../models/nlme/model.ts";
 import type { Term } from "../models/term.ts";
 import { ISE } from "../models/term.ts";
 import type { Common, Source } from "../sources/source.ts";
@@ -19,22 +21,36 @@ export interface Reported extends Pick<MethodPlan, "terms" | "work" | "treatment
 export interface Plan {
   source: Source;
   methods: (Reported & { type: string; plan: MethodPlan; files: NamedFile[] })[];
+  derived: Derived[];
   /** Its size in a few words. */
   description: string;
   /** Things that the user should know in reading the results. */
   notes: string[];
 }
 
-export type Settings = Common & { methods: Record<string, { type: string }> };
+export type Settings = Common & {
+  methods: Record<string, { type: string }>;
+  derived?: Parameters<typeof parseDerived>[0];
+};
 
 export function planOf(source: Source, settings: Settings, find: Setting<never>["read"]): Plan {
   const { design, truth } = source;
   const { keep, replicates } = settings;
+  const derived = parseDerived(settings.derived);
+  const joint = [...new Set(derived.flatMap(({ inputs }) => [...inputs.keys()]))];
   const methods = Object.entries(settings.methods).map(([name, options], place, { length }) => {
     const method = methodOfType(options.type);
     const files: NamedFile[] = [];
     const read: typeof find = (...named) => files[files.push(find(...named)) - 1];
-    const setting = { name, path: ["methods", name], design, keep, read, truth: method.needsTruth ? truth : undefined };
+    const setting = {
+      name,
+      path: ["methods", name],
+      design,
+      keep,
+      read,
+      joint,
+      truth: method.needsTruth ? truth : undefined,
+    };
     const plan = method.plan(options, setting as Setting<never>);
     const { shown } = source;
     // All methods see the same data, so only the first keeps them.
@@ -66,23 +82,29 @@ export function planOf(source: Source, settings: Settings, find: Setting<never>[
     if (keep[table] && methods.every(({ kept }) => !kept[table]))
       throw new SettingError(["keep", table], `The table ${table} needs a method with ${lack}.`);
 
+  const known = methods.map(({ terms }) => terms);
+  for (const each of derived) checkDerived(each, known, (name) => RESERVED.test(name) || name in Object.prototype);
+  for (const { terms } of methods) terms.push(...derived.flatMap((each) => derivedTerm(each, terms) ?? []));
+
   const { description, notes } = source.describe();
   return {
     source,
     methods,
+    derived,
     description: [description, ...new Set(methods.flatMap(({ plan }) => plan.description ?? []))].join(", "),
     notes: [...notes, ...methods.flatMap(({ plan }) => plan.notes ?? [])],
   };
 }
 
 /** Equal for scenarios whose slots can stand in one batch of some methods. Undefined where they must stand alone. */
-export function shapeOf({ source, methods }: Plan, places: number[]): string | undefined {
+export function shapeOf({ source, methods, derived }: Plan, places: number[]): string | undefined {
   const parts = [source, ...places.map((place) => methods[place].plan)];
   if (!parts.every(({ shape }) => shape)) return undefined;
   return digest(
     JSON.stringify([
       places.map((place) => [place, methods[place].type, methods[place].kept]),
       parts.map((part) => part.shape?.()),
+      derived.map(({ formula }) => formula),
     ]),
   );
 }

@@ -1,16 +1,28 @@
 /** The keys that every study has, whatever its model. */
 
 import * as z from "zod";
+import { derivedSchema } from "../models/derived.ts";
 import { number, positive, text } from "../schema.ts";
 import { sweepSchema } from "./sweep.ts";
 
 export const MOST_REPLICATES = 10_000_000;
 
-const MEASURES = ["mean", "median", "bias", "empirical_se", "model_se", "rmse", "coverage"] as const;
+const MEASURES = [
+  "mean",
+  "median",
+  "bias",
+  "empirical_se",
+  "model_se",
+  "rmse",
+  "coverage",
+  "relative_bias",
+  "relative_rmse",
+  "interval_width",
+] as const;
 
 const until = z.strictObject({
   term: text,
-  measure: z.enum([...MEASURES, "power", "type_1_error", "rejection"]).default("mean"),
+  measure: z.enum([...MEASURES, "power", "type_1_error", "rejection", "selection"]).default("mean"),
   mcse: positive.describe("The Monte Carlo standard error to get below"),
   relative: z.boolean().default(false).describe("Whether mcse is a share of the measure's value"),
   method: text.optional().describe("By default, every method that has the term"),
@@ -19,13 +31,25 @@ const until = z.strictObject({
 
 const level = z.number().gt(0).lt(1).default(0.05);
 
+const ofTerm = {
+  term: text,
+  method: text.optional().describe("By default, every method that has a standard error for the term"),
+  level,
+};
+
 const test = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("wald"),
-    term: text,
+    ...ofTerm,
     value: number.default(0).describe("The term's value under the null hypothesis"),
-    method: text.optional().describe("By default, every method that has a standard error for the term"),
-    level,
+    alternative: z.enum(["two_sided", "less", "greater"]).optional(),
+  }),
+  z.strictObject({ type: z.literal("equivalence"), ...ofTerm, lower: number, upper: number }),
+  z.strictObject({
+    type: z.literal("selection"),
+    by: z.enum(["aic", "bic"]),
+    among: z.array(text).min(2),
+    expect: text.optional().describe("The one method to report on. By default, each"),
   }),
   z.strictObject({ type: z.literal("lrt"), full: text, reduced: text, level }),
 ]);
@@ -103,6 +127,7 @@ export const COMMON = {
   replicates: z.int().min(1).max(MOST_REPLICATES).optional().describe("Of each scenario. With until, the most"),
   sweep: sweepSchema.optional().describe("Lists or ranges of values by a key's path, crossed into scenarios"),
   until: until.optional().describe("Replicates each scenario until a measure is precise enough"),
+  derived: derivedSchema.optional(),
   tests: z.record(z.string().min(1), test).optional().describe("Tests whose power and type I error are reported"),
   report: reportSchema.optional().describe("Labels and figures, which change no result"),
 };

@@ -4,13 +4,13 @@ import type { NlmeData, NlmeDesign } from "../../sources/nlme/data-sets.ts";
 import { checkMemory } from "../conditional/cost.ts";
 import { fitKeys, fittedModel, shapeOfFit } from "../conditional/fitted-model.ts";
 import { Inference } from "../maximum/inference.ts";
-import { planSearch } from "../maximum/plan.ts";
+import { planSearch, searchKeys } from "../maximum/plan.ts";
 import type { Method, MethodPlan, Runner, Setting } from "../method.ts";
 
 /** For one subject, over all its effects. */
 const MOST_NODES = 100_000;
 
-const keys = { ...fitKeys, inference: z.boolean().default(true) };
+const keys = { ...fitKeys, ...searchKeys };
 const nodes = z
   .int()
   .min(1)
@@ -33,7 +33,7 @@ export const focei = {
 
 function plan(method: Omit<z.infer<typeof options>, "type">, setting: Setting<NlmeDesign>): MethodPlan {
   const { design, path } = setting;
-  const { nodes, inference } = method;
+  const { nodes, inference, covariances } = method;
   const fitted = fittedModel(method, setting);
   const { model } = fitted;
   const jumping = model.parameters.find((_, q) => q < model.effects && !model.written.smooth[q]);
@@ -42,7 +42,7 @@ function plan(method: Omit<z.infer<typeof options>, "type">, setting: Setting<Nl
       [...path, "type"],
       `${jumping.name} moves a jump of the prediction, which no normal law approximates. Use type: saem.`,
     );
-  const { settings, ...search } = planSearch(fitted, setting, { refine: "always", inference, nodes });
+  const { settings, ...search } = planSearch(fitted, setting, { refine: "always", inference, nodes, covariances });
   if (settings.goal.draws.fine > MOST_NODES) {
     const most = Math.floor(MOST_NODES ** (1 / model.effects) + 1e-9);
     throw new SettingError(

@@ -12,6 +12,7 @@ export interface Estimates {
   values: number[];
   errors: number[];
   note?: string;
+  covarianceOf?(a: number, b: number): number;
 }
 
 /** A term is unidentified where it changes by this share of its own scale along a direction that the data do not see. */
@@ -58,7 +59,10 @@ export function estimatesOf(surface: Surface, ending: Ending, withErrors: boolea
     unidentified.length > 0 && `the data do not identify ${listed(unidentified)}`,
     atEdge.length > 0 && `at the edge of its range, and so with no standard error: ${listed(atEdge)}`,
   ];
-  return { values, errors, note: notes.filter(Boolean).join("; ") || undefined };
+  const covarianceOf = (a: number, b: number): number =>
+    (errors[a] * errors[b] * dot(slopes[a], factor.solve(slopes[b]))) /
+    Math.sqrt(factor.inverseForm(slopes[a]) * factor.inverseForm(slopes[b]));
+  return { values, errors, note: notes.filter(Boolean).join("; ") || undefined, covarianceOf };
 }
 
 /** For each term, its derivatives along the coordinates. A parameter's value is taken on its transformed scale. */

@@ -11,6 +11,8 @@ export interface Goal {
   isLinear: boolean;
   /** For each subject, draws or nodes: while climbing, for the first look at the top, and at the very most. */
   draws: Record<"coarse" | "fine" | "most", number>;
+  /** The indices of the terms whose covariances are wanted. */
+  joint: number[];
   /** The Monte Carlo error to reach in the log-likelihood. */
   mcse: number;
 }

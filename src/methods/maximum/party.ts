@@ -2,8 +2,8 @@
 
 import { mapValues, remembered } from "../../collections.ts";
 import { plus } from "../../maths/matrix.ts";
-import { type PlainLayout, TermLayout } from "../../models/nlme/term-layout.ts";
-import { errorColumn } from "../../models/term.ts";
+import { type ModelTerm, type PlainLayout, TermLayout } from "../../models/nlme/term-layout.ts";
+import { covarianceColumn, errorColumn } from "../../models/term.ts";
 import type { Fits } from "../fits.ts";
 import { emptyFits, NOT_CONVERGED, NOT_FINITE } from "../fits.ts";
 import type { Theta } from "./coordinates.ts";
@@ -122,7 +122,7 @@ export class Party {
       terms[name] ??= new Float64Array(size).fill(Number.NaN);
       terms[name][i] = value;
     };
-    const { values, errors, note } = estimatesOf(surface, ending, goal.inference);
+    const { values, errors, note, covarianceOf } = estimatesOf(surface, ending, goal.inference);
     if (!ending.isConverged) failures.set(i, NOT_CONVERGED);
     if (note) notes.set(i, note);
     for (const { name, index } of model.terms) set(name, values[index]);
@@ -130,6 +130,10 @@ export class Party {
 
     const { point, step, takesStep } = ending;
     for (const term of free) set(errorColumn(term), errors[term.index]);
+    const nameOf = (index: number): string => (model.termAt(index) as ModelTerm).name;
+    for (const [k, a] of goal.joint.entries())
+      for (const b of goal.joint.slice(k + 1))
+        set(covarianceColumn(nameOf(a), nameOf(b)), covarianceOf?.(a, b) ?? Number.NaN);
     const gain = takesStep ? step.gain : 0;
     const loglik = point.loglik + gain;
     set("loglik", loglik);

@@ -1,10 +1,12 @@
 /** What a search for the maximum reports, and what it costs. */
 
+import * as z from "zod";
 import { mapValues } from "../../collections.ts";
 import { counted, SettingError } from "../../errors.ts";
 import type { KeptTable } from "../../kept.ts";
 import { rowsOf } from "../../models/nlme/frame.ts";
 import type { Model } from "../../models/nlme/model.ts";
+import { covarianceColumn, termOf } from "../../models/term.ts";
 import type { NlmeDesign } from "../../sources/nlme/data-sets.ts";
 import { evaluationWork } from "../conditional/cost.ts";
 import type { Fitted } from "../conditional/fitted-model.ts";
@@ -13,6 +15,12 @@ import type { Goal } from "./goal.ts";
 import { FIT_COLUMNS, PREDICTIVE_COLUMNS } from "./predictions.ts";
 import { evaluationsOf, isLinear, isLinearInEffects } from "./quadrature.ts";
 import { likelihoodTerms, subjectColumns } from "./terms.ts";
+
+/** The options of every method that searches. */
+export const searchKeys = {
+  inference: z.boolean().default(true),
+  covariances: z.boolean().default(false).describe("Whether to keep the covariance of each two estimates"),
+};
 
 export interface SearchSettings {
   goal: Goal;
@@ -43,8 +51,13 @@ function drawsFor({ effects }: Model, subjects: number, least: number): number[]
 
 export function planSearch(
   fitted: Fitted,
-  { design, keep: wanted }: Setting<NlmeDesign>,
-  { refine, inference, ...asked }: Pick<Goal, "refine" | "inference"> & ({ draws: number } | { nodes: number }),
+  { design, keep: wanted, joint: needed }: Setting<NlmeDesign>,
+  {
+    refine,
+    inference,
+    covariances,
+    ...asked
+  }: Pick<Goal, "refine" | "inference"> & { covariances: boolean } & ({ draws: number } | { nodes: number }),
 ): Pick<MethodPlan, "terms" | "kept" | "lacks" | "work" | "approximation"> & { settings: SearchSettings } {
   const { model } = fitted;
   const [{ subjects }, rows] = [design, rowsOf(design.frame)];
@@ -68,7 +81,18 @@ export function planSearch(
     ? [...nodes, nodes[1]].map((count) => count ** model.effects)
     : drawsFor(model, subjects, inference ? Math.max((asked as { draws: number }).draws, LEAST_DRAWS / subjects) : 0);
   const mcse = MCSE * Math.sqrt(Math.max(subjects / 1000, 1));
-  const goal = { refine, inference, isLinear: isLinear(fitted, design), draws: { coarse, fine, most }, mcse };
+  const joint = model.terms.filter(({ name, fixed }) => inference && !fixed && (covariances || needed.includes(name)));
+  const pairs = joint.flatMap((a, i) =>
+    joint.slice(i + 1).map((b) => termOf("derived", covarianceColumn(a.name, b.name))),
+  );
+  const goal = {
+    refine,
+    inference,
+    joint: joint.map(({ index }) => index),
+    isLinear: isLinear(fitted, design),
+    draws: { coarse, fine, most },
+    mcse,
+  };
   const drawWork = 3 * evaluationWork(model, design) + 60 * model.effects + 4 * model.effects * model.size;
   const [climbing, differences] = nodes
     ? [coarse + 3 * evaluationsOf(fitted, design), fine + evaluationsOf(fitted, design)]
@@ -80,7 +104,11 @@ export function planSearch(
   return {
     settings: { goal, keep, drawWork, nodes },
     approximation: isExact ? undefined : wantedNodes ? counted(wantedNodes, "node") : "importance sampling",
-    terms: [...model.reportedTerms(inference), ...(inference ? likelihoodTerms(model, "draws" in asked) : [])],
+    terms: [
+      ...model.reportedTerms(inference),
+      ...(inference ? likelihoodTerms(model, "draws" in asked) : []),
+      ...(covariances ? pairs : []),
+    ],
     kept: {
       subjects: { replicates: keep.subjects, rows: subjects, columns: subjectColumns(model) },
       fits: { replicates: keep.fits, rows, columns: FIT_COLUMNS },

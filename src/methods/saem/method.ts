@@ -4,7 +4,7 @@ import { namesOf } from "../../models/term.ts";
 import type { NlmeData, NlmeDesign } from "../../sources/nlme/data-sets.ts";
 import { checkMemory, evaluationWork } from "../conditional/cost.ts";
 import { fitKeys, fittedModel, shapeOfFit } from "../conditional/fitted-model.ts";
-import { planSearch } from "../maximum/plan.ts";
+import { planSearch, searchKeys } from "../maximum/plan.ts";
 import type { Method, MethodPlan, Setting } from "../method.ts";
 import { FAILED_SOLVES, SaemRunner } from "./runner.ts";
 
@@ -33,7 +33,7 @@ const options = z.strictObject({
     .enum(["always", "if_needed", "never"])
     .optional()
     .describe("When Newton's method takes SAEM's estimate on to the maximum"),
-  inference: z.boolean().default(true),
+  ...searchKeys,
   draws: z.int().min(16).max(100_000).default(256),
 });
 
@@ -56,7 +56,7 @@ function plan(method: z.infer<typeof options>, setting: Setting<NlmeDesign>): Me
   const iterations = asked ?? usual.iterations;
   checkMemory(design, chains, (model.effects + 2) * (model.size + 4), [...path, "chains"]);
 
-  const search = planSearch(fitted, setting, { refine, inference, draws });
+  const search = planSearch(fitted, setting, { refine, inference, draws, covariances: method.covariances });
   const { traces = Number(design.resample === "none") } = keep;
   const evaluations = (sampler === "rwm" ? 4 : 10) + 2 * model.effects + (accelerate ? 4 : 0);
   const unitWork = evaluations * evaluationWork(model, design) + 400 * model.effects;

@@ -17,7 +17,7 @@ import { TRANSFORMS } from "./transforms.ts";
 const MOST_EFFECTS = 12;
 const MOST_PARAMETERS = 24;
 const MOST_COEFFICIENTS = 40;
-const RESERVED =
+export const RESERVED =
   /^(scenario|method|replicate|status|note|iteration|subject|draw|lag|loglik|loglik_mcse|loglik_laplace|aic|bic|se_.*|shrinkage_.*|failed_solves)$/;
 
 const SCALES = { coefficient: "identity", sd: "log", correlation: "atanh", error: "log" } as const;

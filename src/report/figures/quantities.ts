@@ -57,11 +57,13 @@ function pointsOf({ summaries }: Context, measures: string[], termsOf: (terms: s
 export function rejections(context: Context): Quantity {
   const points = pointsOf(context, REJECTIONS, (terms) => context.narrowed(terms));
   const { target = USUAL_POWER } = context.choice;
+  const levelOf = (test: string): number =>
+    (context.results.study.tests?.[test] as { level?: number })?.level ?? USUAL_LEVEL;
   const kinds = distinct(points.map(({ measure }) => measure));
   return {
     ...{ name: "tests", points, label: headingOf(kinds.length === 1 ? kinds[0] : "rejection") },
     guidesFor: (own) => [
-      ...distinct(own.map(({ term }) => context.results.study.tests?.[term]?.level ?? USUAL_LEVEL)).map((level) =>
+      ...distinct(own.filter(({ measure }) => measure !== "selection").map(({ term }) => levelOf(term))).map((level) =>
         guide(level, `level ${level}`),
       ),
       ...(own.some(({ measure }) => measure !== "type_1_error")

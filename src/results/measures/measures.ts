@@ -37,7 +37,7 @@ export function valuesAmong(term: Pick<Term, "name">, column: (name: string) => 
 const Z_95 = 1.959963984540054;
 
 /** These are the root of a mean over replicates. The others, but for the median, are such a mean. */
-const ROOTS = ["empirical_se", "rmse", "model_se"];
+const ROOTS = ["empirical_se", "rmse", "relative_rmse", "model_se"];
 
 /** How many standard errors each estimate lies from a value, on the scale of its interval. */
 export function waldDistances(
@@ -56,7 +56,7 @@ export function waldDistances(
 }
 
 /** Turns each value into 1 where it is at most the bound and 0 where it is more. NaN stays. */
-export function within(values: Float64Array, bound: number): Float64Array {
+function within(values: Float64Array, bound: number): Float64Array {
   for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) values[i] = Number(values[i] <= bound);
   return values;
 }
@@ -80,10 +80,21 @@ function partsOf(
     const { mean, n } = moments(estimates);
     return squares(estimates, mean, n / (n - 1), into);
   }
+  if (measure === "interval_width") {
+    if (!bounds && !(errors && scale)) return undefined;
+    const { apply, slope, inverse } = LINKS[scale ?? "identity"];
+    for (let i = 0; i < into.length; i++) {
+      const [centre, half] = [apply(estimates[i]), Z_95 * (errors?.[i] ?? 0) * slope(estimates[i])];
+      into[i] = bounds ? bounds[1][i] - bounds[0][i] : inverse(centre + half) - inverse(centre - half);
+    }
+    return into;
+  }
   if (truth === undefined) return undefined;
+  if (measure === "relative_rmse") return truth === 0 ? undefined : squares(estimates, truth, truth ** -2, into);
   if (measure === "rmse") return squares(estimates, truth, 1, into);
-  if (measure === "bias") {
-    for (let i = 0; i < into.length; i++) into[i] = estimates[i] - truth;
+  if (measure === "bias" || (measure === "relative_bias" && truth !== 0)) {
+    const unit = measure === "bias" ? 1 : truth;
+    for (let i = 0; i < into.length; i++) into[i] = (estimates[i] - truth) / unit;
     return into;
   }
   if (measure === "coverage" && bounds) {
@@ -106,15 +117,17 @@ export function measuresOf(term: Measured, values: Values): Measure[] {
     { measure: "empirical_se", value: sd, mcse: sd / Math.sqrt(2 * (n - 1)), n },
   ];
   if (term.truth !== undefined) measures.push({ ...measures[0], measure: "bias", value: mean - term.truth });
-  for (const measure of ["rmse", "model_se", "coverage"]) {
+  for (const measure of ["rmse", "model_se", "coverage", "relative_bias", "relative_rmse", "interval_width"]) {
     const parts = partsOf(measure, term, values, scratch);
     if (!parts) continue;
     const { mean, sd, n } = moments(parts);
     // The error of a root follows from that of the mean square, by the delta method.
     const mcse = sd === 0 ? 0 : sd / Math.sqrt(4 * n * mean);
-    measures.push(
-      ROOTS.includes(measure) ? { measure, value: Math.sqrt(mean), mcse, n } : proportion(measure, mean, n),
-    );
+    if (ROOTS.includes(measure)) measures.push({ measure, value: Math.sqrt(mean), mcse, n });
+    else
+      measures.push(
+        measure === "coverage" ? proportion(measure, mean, n) : { measure, value: mean, mcse: sd / Math.sqrt(n), n },
+      );
   }
   return [...measures, median(finite(estimates, scratch))];
 }

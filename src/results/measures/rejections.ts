@@ -8,34 +8,70 @@ import { errorColumn } from "../../models/term.ts";
 import type { Test } from "../../study/schema.ts";
 import { methodsFor, termNamed, testedTerms } from "../../study/targets.ts";
 import type { Rows } from "../store/rows.ts";
-import { type Measure, proportion, waldDistances, within } from "./measures.ts";
+import { type Measure, proportion, waldDistances } from "./measures.ts";
 
-export const REJECTIONS = ["type_1_error", "power", "rejection"];
+export const REJECTIONS = ["type_1_error", "power", "rejection", "selection"];
 
 /** P(χ² > x). With no degrees of freedom, χ² is 0. */
 export const chiSquareTail = (x: number, freedom: number): number =>
   x <= 0 ? 1 : freedom === 0 ? 0 : gammainc(x / 2, freedom / 2, true, true);
 
-/** `nulls` pairs each tested term with its value under the null hypothesis. */
-function share(rejections: Float64Array, nulls: [Term, number][]): Measure {
+/** `isNull` says whether the null hypothesis holds, where that is known. */
+function share(rejections: Float64Array, isNull: boolean | undefined): Measure {
   const { mean, n } = moments(rejections);
-  if (nulls.some(([{ truth }]) => truth === undefined)) return proportion("rejection", mean, n);
-  return proportion(nulls.every(([{ truth }, value]) => truth === value) ? "type_1_error" : "power", mean, n);
+  return proportion(isNull === undefined ? "rejection" : isNull ? "type_1_error" : "power", mean, n);
+}
+
+/** Equivalence is two one-sided tests, which must both reject (Schuirmann 1987). */
+function ofTerm(test: Extract<Test, { term: string }>, rows: Rows): Measure | undefined {
+  const term = termNamed(rows.method, test.term);
+  if (!term?.scale || methodsFor(test, [rows.method]).length === 0) return undefined;
+  const [estimates, errors] = rows.columns([term.name, errorColumn(term)]);
+  // Each null value, with the side of it on which the test rejects, or 0 for both.
+  const sides =
+    test.type === "wald"
+      ? [[test.value, { two_sided: 0, less: -1, greater: 1 }[test.alternative ?? "two_sided"]]]
+      : [
+          [test.lower, 1],
+          [test.upper, -1],
+        ];
+  const isBeyond = (gap: number, side: number, least: number): boolean =>
+    (side === 0 ? Math.abs(gap) : side * gap) > least;
+  const rejections = new Float64Array(estimates.length).fill(1);
+  for (const [value, side] of sides) {
+    const critical = -normalQuantile(side === 0 ? test.level / 2 : test.level);
+    for (const [i, distance] of waldDistances(term, { estimates, errors }, value).entries())
+      rejections[i] *= Number.isNaN(distance)
+        ? distance
+        : Number(isBeyond(Math.sign(estimates[i] - value) * distance, side, critical));
+  }
+  const { truth } = term;
+  return share(
+    rejections,
+    truth === undefined ? truth : !sides.every(([value, side]) => isBeyond(truth - value, side, 0)),
+  );
+}
+
+/** A tie goes to the method that is listed first. */
+function selection(
+  { by, among, expect }: Extract<Test, { type: "selection" }>,
+  { method }: Rows,
+  all: Rows[],
+): Measure | undefined {
+  const own = among.indexOf(method.name);
+  if (own < 0 || method.name !== (expect ?? method.name)) return undefined;
+  const criteria = among.map((name) => (all.find((each) => each.method.name === name) as Rows).columns([by])[0]);
+  const picked = criteria[own].map((_, i) => {
+    const values = criteria.map((column) => column[i]);
+    return values.every(Number.isFinite) ? Number(values.indexOf(Math.min(...values)) === own) : Number.NaN;
+  });
+  return { ...share(picked, undefined), measure: "selection" };
 }
 
 /** Undefined where the test is not about this method. `all` has the rows of every method of the scenario. */
 export function rejectionRate(test: Test, rows: Rows, all: Rows[]): Measure | undefined {
   const { method } = rows;
-  if (test.type === "wald") {
-    const term = termNamed(method, test.term);
-    if (!term?.scale || methodsFor(test, [method]).length === 0) return undefined;
-    const [estimates, errors] = rows.columns([term.name, errorColumn(term)]);
-    const accepted = within(waldDistances(term, { estimates, errors }, test.value), -normalQuantile(test.level / 2));
-    return share(
-      accepted.map((each) => 1 - each),
-      [[term, test.value]],
-    );
-  }
+  if (test.type !== "lrt") return test.type === "selection" ? selection(test, rows, all) : ofTerm(test, rows);
   const reduced = all.find((each) => each.method.name === test.reduced);
   if (method.name !== test.full || !reduced) return undefined;
   const nulls = testedTerms(rows.declared, reduced.declared).map((term): [Term, number] => [
@@ -50,5 +86,6 @@ export function rejectionRate(test: Test, rows: Rows, all: Rows[]): Measure | un
     const p = (chiSquareTail(deviance, nulls.length) + chiSquareTail(deviance, nulls.length - Number(isAtEdge))) / 2;
     return Number.isFinite(deviance) ? Number(p < test.level) : Number.NaN;
   };
-  return share(larger.map(rejects), nulls);
+  const isKnown = nulls.every(([{ truth }]) => truth !== undefined);
+  return share(larger.map(rejects), isKnown ? nulls.every(([{ truth }, value]) => truth === value) : undefined);
 }

@@ -17,9 +17,9 @@ export const FORMAT_1_STATUSES = [
   "beyond float32",
 ];
 
-/** Its terms have no kind. Only tests ask for one, to know an sd, and that format's names tell as much. */
+/** Its terms have no kind. Only tests ask for one, to know an sd and an estimate, and that format's names tell as much. */
 export const fromFormat1 = (term: Omit<Term, "kind" | "parameters">): Term => ({
   ...term,
-  kind: /^(sd|sigma)_/.test(term.name) ? "sd" : "derived",
+  kind: /^(sd|sigma)_/.test(term.name) ? "sd" : term.scale ? "mean" : "derived",
   parameters: [],
 });

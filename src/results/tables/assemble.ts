@@ -170,14 +170,14 @@ export class Assembly {
       const keys: Cells = { scenario: scenario.number, ...Object.fromEntries(levels), method };
       const append = (table: TableName, length: number, cells: Cells): void =>
         writers.get(table)?.append(length, { ...keys, ...cells });
-      const outcomes = new Outcomes();
+      const [outcomes, own] = [new Outcomes(), columnsOf(rows.method.terms)];
       for (const { first, size, failures, terms, notes, kept } of rows.blocks()) {
         const note = notes();
         const status = new Int32Array(size);
         for (const [i, label] of failures) status[i] = this.statuses.indexOf(label);
         for (let i = 0; i < size; i++) outcomes.add(this.statuses[status[i]], note[i]);
         append("replicates", size, {
-          ...terms,
+          ...Object.fromEntries(own.map((name) => [name, terms[name]])),
           replicate: new Int32Array(size).map((_, i) => first + i),
           status,
           note,

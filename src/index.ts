@@ -1,10 +1,10 @@
 /** ranef as a library. Each function loads its code when it is called, so that importing this costs nothing. */
 
 import type { Check } from "./library/check.ts";
+import type { SimulateOptions } from "./library/data-table.ts";
 import { EngineChoice } from "./library/engine-choice.ts";
 import type { Results } from "./library/results.ts";
 import type { RunOptions, RunResults } from "./library/run.ts";
-import type { SimulateOptions } from "./library/simulate.ts";
 import type { StudySource } from "./library/source.ts";
 import type { Submission, SubmitOptions } from "./library/submit.ts";
 import type { Overrides } from "./study/study.ts";
@@ -52,11 +52,26 @@ export async function check(study: StudySource, options: Overrides & { threads?:
 export async function* simulate(study: StudySource, options: SimulateOptions = {}): AsyncGenerator<string> {
   const choice = new EngineChoice(options);
   try {
-    yield* (await import("./library/simulate.ts")).simulateWith(choice, study, options);
+    const [{ dataTableOf }, { csvOf }] = await loadSimulation();
+    yield* csvOf(await dataTableOf(choice, study, options));
   } finally {
     await choice.close();
   }
 }
+
+/** Writes the same to a new file, whose name ends in .csv, .csv.gz, .arrow or .parquet. */
+export async function simulateTo(file: string, study: StudySource, options: SimulateOptions = {}): Promise<void> {
+  const choice = new EngineChoice(options);
+  try {
+    const [{ dataTableOf }, { checkNew, writeData }] = await loadSimulation();
+    checkNew(file);
+    await writeData(await dataTableOf(choice, study, options), file);
+  } finally {
+    await choice.close();
+  }
+}
+
+const loadSimulation = () => Promise.all([import("./library/data-table.ts"), import("./library/simulate.ts")]);
 
 /** Sends what a study lacks to Slurm, as job arrays and a job that assembles the tables. */
 export async function submit(study: StudySource, options: SubmitOptions = {}): Promise<Submission> {

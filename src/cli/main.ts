@@ -122,14 +122,19 @@ const parser = yargs(hideBin(process.argv))
   )
   .command(
     "simulate <study>",
-    "Write one replicate's data as CSV",
+    "Write the data of one replicate, or of a whole study",
     (command) =>
       ofStudy(command)
         .options({
           scenario: count("scenario", 1e5, "Which scenario, from 1"),
           replicate: count("replicate", 1e7, "Which replicate, from 1"),
+          replicates: count("replicates", 1e7, "Write this many replicates of every scenario"),
+          truth: { type: "boolean", describe: "Add the true parameters and predictions" },
         })
-        .options({ engine: ENGINE, out: { ...value("A new file to write"), defaultDescription: "standard output" } })
+        .options({
+          engine: ENGINE,
+          out: { ...value("A new .csv, .csv.gz, .arrow or .parquet file"), defaultDescription: "standard output" },
+        })
         .example("$0 simulate wheat.yaml --replicate 7 > seven.csv", "The data that replicate 7 was fitted to"),
     async (options) => (await import("./simulate.ts")).simulate(options),
   )

@@ -1,40 +1,63 @@
-import { counted, InputError } from "../errors.ts";
-import { readManifest } from "../results/store/manifest.ts";
-import { type CsvCell, csvLines } from "../results/tables/csv.ts";
-import { completed, type Overrides } from "../study/study.ts";
-import type { EngineChoice, EngineOptions } from "./engine-choice.ts";
-import { defaultFolder, outline, type StudySource } from "./source.ts";
+/** A study's data sets, as CSV text or as a file. */
 
-export interface SimulateOptions extends Omit<Overrides, "replicates">, EngineOptions {
-  /** Both count from 1, and are 1 by default. */
-  scenario?: number;
-  replicate?: number;
-  /** Told where some responses could not be simulated. */
-  onNote?: (note: string) => void;
+import { createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PassThrough } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import { InputError } from "../errors.ts";
+import { partialIn, rename } from "../files.ts";
+import { csvLines } from "../results/tables/csv.ts";
+import type { DataTable } from "./data-table.ts";
+
+export async function* csvOf({ columns, blocks }: DataTable): AsyncGenerator<string> {
+  yield csvLines([[...columns.keys()]]);
+  for await (const rows of blocks()) yield csvLines(rows);
 }
 
-const CELLS_AT_ONCE = 100_000;
-
-export async function* simulateWith(
-  choice: EngineChoice,
-  source: StudySource,
-  options: SimulateOptions,
-): AsyncGenerator<string> {
-  const { scenario = 1, replicate = 1 } = options;
-  const study = completed(outline(source, options).study);
-  const { plan } = study.scenarios[scenario - 1] ?? {};
-  if (!plan)
-    throw new InputError(
-      `There is no scenario ${scenario}: the study has ${counted(study.scenarios.length, "scenario")}.`,
-    );
-  const engine = await (await choice.settle(readManifest(defaultFolder(study))?.engine)).open();
-  const { header, rows, note } = await plan.source.written(engine, replicate);
-  if (note) options.onNote?.(note);
-  let held: CsvCell[][] = [header];
-  for (const row of rows) {
-    if (held.push(row) * row.length < CELLS_AT_ONCE) continue;
-    yield csvLines(held);
-    held = [];
+async function writeArrow({ columns, blocks }: DataTable, file: string): Promise<void> {
+  const { TableWriter } = await import("../results/tables/table-writer.ts");
+  const typeOf = ([name, isText]: [string, boolean]) => [name, isText ? "text" : "number"] as const;
+  const writer = new TableWriter(file, new Map([...columns].map(typeOf)), new Map());
+  try {
+    for await (const rows of blocks()) {
+      const cells = [...columns].map(([name, isText], c) => [
+        name,
+        isText
+          ? rows.map((row) => (Number.isNaN(row[c]) ? "" : `${row[c]}`))
+          : Float64Array.from(rows, (row) => Number(row[c])),
+      ]);
+      writer.append(rows.length, Object.fromEntries(cells));
+    }
+    writer.finish();
+  } finally {
+    writer.close();
   }
-  yield csvLines(held);
+}
+
+export function checkNew(file: string): void {
+  if (existsSync(file)) throw new InputError(`${file} exists already. Remove it, or name another file.`);
+}
+
+/** Its name chooses the format. It appears only once it is whole. */
+export async function writeData(table: DataTable, file: string): Promise<void> {
+  const staging = partialIn(dirname(file));
+  const [arrow, whole] = [join(staging, "arrow"), join(staging, "whole")];
+  mkdirSync(staging);
+  try {
+    if (/\.(arrow|feather)$/i.test(file)) await writeArrow(table, whole);
+    else if (/\.parquet$/i.test(file)) {
+      const [{ writeParquet }, { TableReader }] = await Promise.all([
+        import("../results/tables/export.ts"),
+        import("../results/tables/table-reader.ts"),
+      ]);
+      await writeArrow(table, arrow);
+      await writeParquet(await TableReader.open(arrow), whole);
+    } else
+      await pipeline(csvOf(table), /\.gz$/i.test(file) ? createGzip() : new PassThrough(), createWriteStream(whole));
+    checkNew(file);
+    rename(whole, file);
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
 }

@@ -43,7 +43,7 @@ export interface Source<Design = unknown, Data extends DataSets = DataSets> {
   /** A table of the data themselves. */
   shown?: { table: KeptTable; kept: Kept; rows(engine: Engine, replicate: number): Promise<Columns> };
   open(engine: Engine): Data;
-  written(engine: Engine, replicate: number): Promise<Written>;
+  written(engine: Engine, wanted: Wanted): AsyncGenerator<Written>;
 }
 
 export interface Truth {
@@ -63,9 +63,20 @@ export interface DataSets {
   release(): void;
 }
 
+/** Some consecutive replicates' data. */
+export interface Wanted {
+  first: number;
+  count: number;
+  truth: boolean;
+  /** Whether they must have one row for each observation. */
+  isLong: boolean;
+}
+
 /** One replicate's data, as a file would hold them. NaN stands for a missing value. */
 export interface Written {
   header: string[];
+  /** The columns that are not numbers. */
+  texts: string[];
   rows: Iterable<(string | number)[]>;
   note?: string;
 }

@@ -24,7 +24,9 @@ const RIGHT = {
 onEachEngine((on) => {
   test.each(Object.keys(RIGHT))("%s is simulated to 1e-3", async (name) => {
     const [{ plan }] = parseStudy(readFileSync(caseFile(name), "utf8"), caseFile(name)).scenarios;
-    const lines = [...(await plan.source.written(on.engine, 1)).rows].map(String);
+    const lines = [];
+    for await (const { rows } of plan.source.written(on.engine, { first: 1, count: 1 }))
+      lines.push(...[...rows].map(String));
     for (const [start, values] of Object.entries(RIGHT[name])) {
       const found = lines.filter((line) => line.startsWith(`${start},`)).map((line) => Number(line.split(",").at(-1)));
       expect(found).toHaveLength(values.length);

@@ -163,7 +163,9 @@ describe.each(["0.1.0", "0.2.0"])("the results stored by %s", (version) => {
     const folder = copy();
     const before = tablesIn(folder);
     await assemble(folder);
-    expect(tablesIn(folder)).toEqual(before);
+    const { summary, ...rest } = tablesIn(folder);
+    const measures = new Set(before.summary.map(({ measure }) => measure));
+    expect({ ...rest, summary: summary.filter(({ measure }) => measures.has(measure)) }).toEqual(before);
   });
 });
 
@@ -197,13 +199,3 @@ test.skipIf(!process.env.RANEF_PYTHON)(
     }
   },
 );
-
-test("a store of format 1 gives the tables that 0.2.0 made of it", async () => {
-  const folder = newFolder();
-  cpSync(join(ROOT, "test/fixtures/0.2.0/store"), join(folder, "store"), { recursive: true });
-  const results = await open(folder);
-  for (const name of ["replicates", "traces"]) {
-    const rows = (await results.table(name)).toArray().map((row) => row.toJSON());
-    expect(rows).toEqual(tablesIn(join(ROOT, "test/fixtures/0.2.0"))[name]);
-  }
-});

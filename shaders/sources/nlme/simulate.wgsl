@@ -33,6 +33,11 @@ fn draw_subjects(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
   subjects[group.y * sizes.subjects + index] = subject;
 }
 
+fn draw_parameters(slot: u32, theta: Theta, columns: SubjectColumns, stream: ptr<function, Stream>) -> Parameters {
+  let u = product(prior_of(theta).factor, draw_noises(stream)[0]);
+  return parameters_at(theta, means_of(theta, centred_regressors(slot, columns)), u);
+}
+
 @compute @workgroup_size(W)
 fn draw_responses(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let index = group.x * W + lane;
@@ -42,8 +47,7 @@ fn draw_responses(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
   let theta = given_theta(group.y);
 
   var stream = stream_for(group.y, RESPONSE, index, 0u);
-  let u = product(prior_of(theta).factor, draw_noises(&stream)[0]);
-  let x = parameters_at(theta, means_of(theta, centred_regressors(group.y, columns)), u);
+  let x = draw_parameters(group.y, theta, columns, &stream);
   var course = start_course(x, theta.scales, columns, original.first_row);
   for (var j = 0u; j < original.rows; j++) {
     let row = row_at(original.first_row, j);
@@ -70,5 +74,27 @@ fn list_observations(@builtin(workgroup_id) group: vec3u, @builtin(local_invocat
   for (var j = 0u; j < original.rows; j++) {
     let row = observed_row(listed, original.first_row + j);
     observations[first_rows[index] + j] = vec2f(row[Y], row[CENSORING]);
+  }
+}
+
+// The same replicate's prediction for each row, and then each subject's random parameters on their natural scales.
+@group(0) @binding(35) var<storage, read_write> truths: array<f32>;
+
+@compute @workgroup_size(W)
+fn list_truths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let index = group.x * W + lane;
+  if (index >= sizes.subjects) { return; }
+  let columns = subjects[listed * sizes.subjects + index].columns;
+  let original = originals[index];
+  let theta = given_theta(listed);
+  var stream = stream_for(listed, RESPONSE, index, 0u);
+  let x = draw_parameters(listed, theta, columns, &stream);
+  let values = natural(uncentred(x));
+  for (var p = 0u; p < P; p++) { truths[sizes.simulated_rows + index * P + p] = values[p]; }
+  var course = start_course(x, theta.scales, columns, original.first_row);
+  for (var j = 0u; j < original.rows; j++) {
+    let row = row_at(original.first_row, j);
+    let f = next_prediction(&course, j, row, VALUE);
+    truths[original.first_row + j] = select(NO_RESPONSE, on_natural_scale(row, f.value), f.defined);
   }
 }

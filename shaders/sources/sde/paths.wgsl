@@ -59,6 +59,14 @@ fn drifts(x: vec4f) -> vec4f {
   return vec4f(drift(x.x), drift(x.y), drift(x.z), drift(x.w));
 }
 
+// Writes the effects that `step_paths` draws, in the place of the paths' first values.
+@compute @workgroup_size(W)
+fn list_effects(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+  let quartet = group.x * W + lane;
+  if (4u * quartet >= sample.subjects) { return; }
+  write_observation(0u, quartet, draw_four(EFFECT, 0u, replicates[0], quartet) + stepping.origin);
+}
+
 @compute @workgroup_size(W)
 fn step_paths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
   let quartet = group.x * W + lane;

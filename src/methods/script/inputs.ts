@@ -40,9 +40,9 @@ interface Asked extends Pick<FitOptions, "model"> {
 }
 
 /** As a reader of CSV would have it: numbers if all its cells are such, and otherwise text. */
-function columnOf(cells: (string | number)[]): Column {
-  const isNumeric = cells.every((cell) => typeof cell === "number" || `${Number(cell)}` === cell);
-  return isNumeric ? Float64Array.from(cells, Number) : cells.map(String);
+function columnOf(cells: string[]): Column {
+  const isNumeric = cells.every((cell) => `${Number(cell)}` === cell);
+  return isNumeric ? Float64Array.from(cells, Number) : cells;
 }
 
 export function rowsInput({ model: own, input }: Asked, setting: Setting<NlmeDesign>): Input {
@@ -56,11 +56,13 @@ export function rowsInput({ model: own, input }: Asked, setting: Setting<NlmeDes
       words: { none: 1 },
       key: () => (data.slots[0].scenario as NlmeSource).key,
       async at(place: number): Promise<Given> {
-        const { header, rows, note } = await writtenAt(data, place);
+        const { header, texts, rows, note } = await writtenAt(data, place);
         const all = [...rows];
-        return note
-          ? UNSIMULATED
-          : Object.fromEntries(header.map((name, c) => [name, columnOf(all.map((row) => row[c]))]));
+        const column = (name: string, c: number): Column =>
+          texts.includes(name)
+            ? all.map((row) => (Number.isNaN(row[c]) ? "" : `${row[c]}`))
+            : Float64Array.from(all, (row) => Number(row[c]));
+        return note ? UNSIMULATED : Object.fromEntries(header.map((name, c) => [name, column(name, c)]));
       },
     }),
   };

@@ -24,18 +24,21 @@ export class Turns {
   }
 }
 
+const known = new WeakMap<object, Map<string, Pool>>();
+let latest = new Map<string, Pool>();
+
 export class Pool {
-  private static readonly known = new WeakMap<object, Map<string, Pool>>();
   private readonly turns: Turns;
   private readonly idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
 
-  /** A pool serves one engine, and so one run. No run meets what another has left in a worker. */
+  /** A pool serves one engine, and so one run. A program that makes many runs must not gather their idle workers. */
   static of(engine: object, identity: string, script: () => Script, size: number): Pool {
-    return remembered(
-      remembered(Pool.known, engine, () => new Map()),
-      identity,
-      () => new Pool(script(), size),
-    );
+    const pools = remembered(known, engine, () => {
+      for (const pool of latest.values()) for (const { worker } of pool.idle) worker.stop();
+      latest = new Map();
+      return latest;
+    });
+    return remembered(pools, identity, () => new Pool(script(), size));
   }
 
   private constructor(

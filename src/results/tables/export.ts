@@ -19,7 +19,7 @@ export interface ExportOptions {
 
 const isNumeric = ({ type }: Field): boolean => DataType.isInt(type) || DataType.isFloat(type);
 
-async function writeParquet(reader: TableReader, file: string): Promise<void> {
+export async function writeParquet(reader: TableReader, file: string): Promise<void> {
   const { fields, metadata } = reader.schema;
   const elements = fields.map(({ name, type }) => ({
     name,

@@ -182,6 +182,29 @@ export class NlmeData implements DataSets {
     };
   }
 
+  /** The random parameters and the predictions that gave the responses which `observed` has just listed. */
+  async truths(
+    place: number,
+    { frameRows }: Observed,
+  ): Promise<{ parameters: Map<string, Float64Array>; predictions: Float64Array }> {
+    const { workspace, design } = this;
+    const { effects, parameters, recentring } = this.slots[place].scenario.model;
+    const rows = frameRows.length;
+    workspace.reserve("truths", rows + effects * design.subjects);
+    await workspace.dispatchOver("list_truths", design.subjects);
+    const values = await workspace.readFloats("truths", rows + effects * design.subjects);
+    const at = (index: number, centre: number): number =>
+      values[index] < -NO_LIMIT ? Number.NaN : shortest(values[index]) + centre;
+    const columns = parameters.slice(0, effects).map(({ name, distribution }, p) => {
+      const origin = distribution === "normal" ? (recentring.outward?.[p].at(-1) ?? 0) : 0;
+      return [name, new Float64Array(design.subjects).map((_, i) => at(rows + i * effects + p, origin))] as const;
+    });
+    return {
+      parameters: new Map(columns),
+      predictions: Float64Array.from(frameRows, (frameRow, row) => at(row, this.responseCentreAt(frameRow))),
+    };
+  }
+
   private responseCentreAt(frameRow: number): number {
     const { frame, responseCentres } = this.design;
     return responseCentres[(frame.fields.kind?.[frameRow] ?? 1) - 1] ?? 0;

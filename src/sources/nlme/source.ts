@@ -165,7 +165,7 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): NlmeSource 
       [responseCentres, modelCode(model, frame)],
     ],
     open: (engine) => new NlmeData(engine, source),
-    written: (engine, replicate) => writtenData(engine, source, replicate),
+    written: (engine, wanted) => writtenData(engine, source, wanted),
   };
   return source;
 }

@@ -1,25 +1,46 @@
 /** One replicate's data as a file that the same study reads back. */
 
-import type { Engine } from "../../engine/engine.ts";
+import { range } from "d3-array";
+import { type Engine, largestBatch } from "../../engine/engine.ts";
 import { counted, InputError } from "../../errors.ts";
 import { shortest } from "../../maths/shortest.ts";
 import type { Dose, Entry } from "../../models/nlme/odes/timeline.ts";
 import type { Field } from "../../models/nlme/row.ts";
 import { AS_MODELLED, MODELLED_DURATION, MODELLED_RATE } from "../../models/nlme/row.ts";
-import type { Written } from "../source.ts";
+import type { Wanted, Written } from "../source.ts";
 import type { NlmeSource } from "./data-sets.ts";
 import { NlmeData } from "./data-sets.ts";
 
 type Cell = (subject: number, row: number) => string | number;
 
-export async function writtenData(engine: Engine, source: NlmeSource, replicate: number): Promise<Written> {
+/** More replicates at once would gain nothing. */
+const MOST_AT_ONCE = 256;
+
+export async function* writtenData(
+  engine: Engine,
+  source: NlmeSource,
+  { first, count, truth }: Wanted,
+): AsyncGenerator<Written> {
+  if (truth && source.design.resample !== "simulate")
+    throw new InputError("This study simulates no responses, so it has no truth to write.");
   const data = new NlmeData(engine, source);
-  await data.draw([{ scenario: source, replicate }]);
-  return writtenAt(data, 0).finally(() => data.release());
+  const atOnce = Math.min(largestBatch(engine, Object.values(data.words)), MOST_AT_ONCE);
+  try {
+    for (let done = 0; done < count; done += atOnce) {
+      const slots = range(done, Math.min(done + atOnce, count)).map((i) => ({
+        scenario: source,
+        replicate: first + i,
+      }));
+      await data.draw(slots);
+      for (const place of slots.keys()) yield await writtenAt(data, place, truth);
+    }
+  } finally {
+    data.release();
+  }
 }
 
 /** One slot of the batch that was last drawn. */
-export async function writtenAt(data: NlmeData, place: number): Promise<Written> {
+export async function writtenAt(data: NlmeData, place: number, withTruth = false): Promise<Written> {
   const { frame, model, resample, subjects, names } = data.design;
   const observed = await data.observed(place);
   const field = (name: Field, row: number): number =>
@@ -73,7 +94,20 @@ export async function writtenAt(data: NlmeData, place: number): Promise<Written>
     shortest(observed.y[row] - observed.censoring[row] * (field("intervalWidth", row) || Number.NaN));
   if (frame.fields.intervalWidth) columns.set(names.limit ?? "limit", otherLimit);
 
+  const header = [...columns.keys()];
   const cells = [...columns.values()];
+  if (withTruth) {
+    const { parameters, predictions } = await data.truths(place, observed);
+    header.push(...[...parameters.keys(), "prediction"].map((name) => `true_${name}`));
+    for (const values of parameters.values()) cells.push((subject) => values[subject]);
+    cells.push((_, row) => (field("kind", row) > 0 ? predictions[row] : Number.NaN));
+  }
+  const hasNumericIds = range(subjects).every((subject) => `${Number(id(subject, 0))}` === `${id(subject, 0)}`);
+  const isText = (_: string, c: number): boolean =>
+    c === 0
+      ? !hasNumericIds
+      : typeof cells[c](0, 0) === "string" ||
+        (header[c] === (names.dvid ?? "dvid") && responses.some(({ dvid }) => typeof dvid === "string"));
   function* rows(): Generator<(string | number)[]> {
     for (let subject = 0; subject < subjects; subject++)
       for (let row = observed.firstRows[subject]; row < observed.firstRows[subject + 1]; row++)
@@ -81,5 +115,5 @@ export async function writtenAt(data: NlmeData, place: number): Promise<Written>
   }
   const missing = observed.y.filter((y, row) => Number.isNaN(y) && field("kind", row) > 0).length;
   const note = `This replicate fails in a run: ${counted(missing, "response")} could not be simulated, and the file has none there.`;
-  return { header: [...columns.keys()], rows: rows(), note: missing > 0 ? note : undefined };
+  return { header, texts: header.filter(isText), rows: rows(), note: missing > 0 ? note : undefined };
 }

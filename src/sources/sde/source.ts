@@ -61,6 +61,6 @@ function plan(settings: OuSettings, table: DataTable | undefined, locate: (file:
       };
     },
     open: (engine) => new SdeData(engine),
-    written: (engine, replicate) => writtenPaths(engine, first(), settings, replicate),
+    written: (engine, wanted) => writtenPaths(engine, first(), settings, wanted),
   };
 }

@@ -5,7 +5,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { InputError, SettingError } from "../../errors.ts";
 import type { Columns, Kept } from "../../kept.ts";
 import { shortest } from "../../maths/shortest.ts";
-import type { Written } from "../source.ts";
+import type { Wanted, Written } from "../source.ts";
 import type { AnySample, SimulatedSample } from "./sample.ts";
 import { zStrideOf } from "./sample.ts";
 import { Sampler } from "./sampler.ts";
@@ -21,7 +21,7 @@ async function drawPaths(
   engine: Engine,
   sample: SimulatedSample & { thinning: number },
   replicate: number,
-): Promise<Path[]> {
+): Promise<(Path & { effect: number })[]> {
   const { subjects, steps, horizon, thinning } = sample;
   const [points, stride] = [Math.floor(steps / thinning) + 1, zStrideOf(sample)];
   // The origin sets the effects' last bits, and written paths never change.
@@ -31,9 +31,12 @@ async function drawPaths(
     workspace.reserve("paths", points * stride);
     await sampler.draw(Uint32Array.of(replicate), false);
     const x = await workspace.readFloats("paths", points * stride);
+    await workspace.dispatchOver("list_effects", stride / 4);
+    const effects = await workspace.readFloats("paths", stride);
     const times = new Float64Array(points).map((_, n) => Number(((n * thinning * horizon) / steps).toPrecision(12)));
     return Array.from({ length: subjects }, (_, j) => ({
       id: `${j + 1}`,
+      effect: effects[j],
       times,
       values: times.map((_, n) => x[n * stride + j]),
     }));
@@ -79,23 +82,27 @@ export const wholePaths = async (engine: Engine, sample: AnySample, replicate: n
   sample.isReal ? sample.paths : drawPaths(engine, { ...sample, thinning: 1 }, replicate);
 
 /** A long file where the study's `data` names the columns of one, and otherwise a wide one. */
-export async function writtenPaths(
+export async function* writtenPaths(
   engine: Engine,
   sample: AnySample,
   { data = {} }: OuSettings,
-  replicate: number,
-): Promise<Written> {
+  { first, count, truth, ...wanted }: Wanted,
+): AsyncGenerator<Written> {
   if ("paths" in sample)
     throw new InputError("This study simulates nothing: every replicate has the data of its file.");
   checkWhole(sample, (problem) => new InputError(problem));
-  const paths = await wholePaths(engine, sample, replicate);
-  const { subject = "id", time, response } = data;
-  const isLong = time !== undefined && response !== undefined;
-  function* rows(): Generator<(string | number)[]> {
-    for (const { id, times, values } of paths) {
-      if (isLong) for (const [n, value] of values.entries()) yield [id, times[n], shortest(value)];
-      else yield [id, ...values.map(shortest)];
+  const { subject = "id", time = "time", response = "x" } = data;
+  const isLong = wanted.isLong || truth || (data.time !== undefined && data.response !== undefined);
+  for (let replicate = first; replicate < first + count; replicate++) {
+    const paths = await drawPaths(engine, { ...sample, thinning: 1 }, replicate);
+    function* rows(): Generator<(string | number)[]> {
+      for (const { id, times, values, effect } of paths) {
+        const more = truth ? [shortest(effect)] : [];
+        if (isLong) for (const [n, value] of values.entries()) yield [id, times[n], shortest(value), ...more];
+        else yield [id, ...values.map(shortest)];
+      }
     }
+    const columns = isLong ? [time, response, ...(truth ? ["true_effect"] : [])] : Array.from(paths[0].times, String);
+    yield { header: [subject, ...columns], texts: [], rows: rows() };
   }
-  return { header: [subject, ...(isLong ? [time, response] : Array.from(paths[0].times, String))], rows: rows() };
 }

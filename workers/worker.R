@@ -47,8 +47,8 @@ local({
 
   checked <- function(result) {
     if (inherits(result, "density")) result <- list(x = result$x, density = result$y)
-    values <- Filter(Negate(is.null), as.list(result))
-    if (length(values) == 0 || is.null(names(values))) stop("The function must return numbers with names.")
+    values <- Filter(Negate(is.null), as.list(if (is.array(result)) drop(result) else result))
+    if (length(values) == 0 || is.null(names(values))) stop("The function must return numbers with names, as in c(a = 1, se_a = 0.1).")
     for (i in seq_along(values))
       if (!is.numeric(values[[i]]) && !is.logical(values[[i]])) stop("The value ", names(values)[i], " is not a number.")
     values

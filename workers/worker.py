@@ -49,10 +49,11 @@ def checked(result):
         raise TypeError("The function must return numbers with names, as in a dict.")
     values = []
     for name, value in result.items():
-        numbers = numpy.asarray(numpy.nan if value is None or value is pandas.NA else value)
+        numbers = numpy.asanyarray(numpy.nan if value is None or value is pandas.NA else value)
         if numbers.dtype.kind not in "biuf":
             raise TypeError(f"The value {name} is not a number.")
-        values.append([str(name), " ".join(map(repr, numbers.astype(float).ravel().tolist()))])
+        numbers = numpy.ma.filled(numbers.astype(float), numpy.nan)
+        values.append([str(name), " ".join(map(repr, numbers.ravel().tolist()))])
     return values
 
 

@@ -65,6 +65,11 @@ export function derivedTerm({ term, inputs, at }: Derived, terms: Term[]): Term 
   const truth = [...own.values()].some((each) => each.truth === undefined)
     ? Number.NaN
     : at((name) => own.get(name)?.truth as number);
+  if (term.scale === "log" && truth <= 0)
+    throw new SettingError(
+      ["derived", term.name, "scale"],
+      `Its true value is ${Number(truth.toPrecision(6))}, which has no logarithm.`,
+    );
   return {
     ...term,
     scale: free.length > 0 && free.every(({ scale }) => scale) ? term.scale : undefined,

@@ -2,7 +2,7 @@
 
 import { SettingError, type SettingPath, suggestion } from "../errors.ts";
 import { LINKS } from "../maths/links.ts";
-import { type Term, termOf } from "../models/term.ts";
+import { errorColumn, type Term, termOf } from "../models/term.ts";
 import type { Reported } from "./plan.ts";
 import type { Test, Until } from "./schema.ts";
 
@@ -119,6 +119,17 @@ function checkRatio(test: TestOf<"lrt">, methods: Method[], path: SettingPath): 
   const [extra] = testedTerms(reduced, full);
   if (extra || testedTerms(full, reduced).length === 0) {
     const reason = extra ? `only ${reduced.name} estimates ${extra.name}` : "they estimate the same terms";
-    throw new SettingError([...path, "reduced"], `${reduced.name} is not a special case of ${full.name}: ${reason}.`);
+    const hint = full.isOpen || reduced.isOpen ? " Say what a script fits in its own model." : "";
+    throw new SettingError(
+      [...path, "reduced"],
+      `${reduced.name} is not a special case of ${full.name}: ${reason}.${hint}`,
+    );
   }
+}
+
+/** The columns that a test takes from a method. */
+export function columnsFor(test: Test, method: Method): string[] {
+  if (test.type === "lrt") return [test.full, test.reduced].includes(method.name) ? ["loglik"] : [];
+  if (test.type === "selection") return test.among.includes(method.name) ? [test.by] : [];
+  return methodsFor(test, [method]).length > 0 ? [test.term, errorColumn({ name: test.term })] : [];
 }

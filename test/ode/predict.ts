@@ -49,7 +49,7 @@ export async function predict(engine, { odes, predict, initial, doses, interpola
   const supplied = {
     ...modelCode(source.model, frame),
     ...shortcutsCode(dynamics, true),
-    DRAWS_COVARIATES: false,
+    ...{ DRAWS_COVARIATES: false, SHAPE_OF: source.shapes.map(() => 0), HAS_RARE_FAMILIES: false },
   };
   const shader = Shader.of(["sources/nlme/simulate.wgsl", ...courseFiles(source.model)], supplied, KERNEL);
   const workspace = new Workspace(engine, shader, dataSets.workspace);

@@ -29,7 +29,7 @@ def fit(data, options):
     if replicate == 3: os._exit(3)
     if replicate == 4: time.sleep(100)
     if replicate == 5: return "text"
-    return dict(a=data.y.mean(), rows=len(data), arms=(data.arm == "b \\u00e9").sum(), draw=numpy.random.rand(), absent=None)
+    return dict(a=data.y.mean(), rows=len(data), arms=(data.arm == "b \\u00e9").sum(), draw=numpy.random.rand(), absent=numpy.ma.masked)
 def echo(data, options):
     return dict(number=options["number"], text=len(options["deep"]["text"]), sum=sum(options["list"]), flag=options["flag"])`,
   "own.mjs": `

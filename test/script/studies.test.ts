@@ -10,7 +10,7 @@ import { COMMAND } from "../support/command.ts";
 import { onEachEngine, useEngine } from "../support/engines.ts";
 import { DENSITIES, LINES } from "../support/examples.ts";
 import { mean, normalDensity, sd, simpson, sum } from "../support/statistics.ts";
-import { column, newFolder, run, runInto, tablesIn, where, writeFile } from "../support/studies.ts";
+import { column, newFolder, run, runInto, tablesIn, where, writeFile, writeRows } from "../support/studies.ts";
 
 const cpu = useEngine("cpu");
 
@@ -65,6 +65,37 @@ onEachEngine((on, engine) => {
     expect(z).toMatchObject({ mean: expect.closeTo(gaussian.mean, 5), sd: expect.closeTo(gaussian.sd, 5) });
     expect(paths.mean).toBeCloseTo(gaussian.mean, 4);
   });
+});
+
+test("real data reach it in their own order, with the columns that the model does not use", async () => {
+  const rows = [9, 2].flatMap((id) =>
+    [10, 0.5, 2].map((t) => ({ id, t, y: id * t, site: `s${id}`, w: id === 2 ? "" : t })),
+  );
+  const body = `return { order: Number(of("y").join("").replaceAll(".", "")), w: sum(of("w").filter(Boolean)), sites: of("site").indexOf("s2") };`;
+  const { replicates } = await run(cpu.engine, {
+    model: LINES.model,
+    data: { file: writeRows(rows) },
+    methods: { own: script(body) },
+  });
+  expect(replicates[0]).toMatchObject({ order: 9045182014, w: 12.5, sites: 3 });
+});
+
+test("a slow one loses little when its run is stopped", async () => {
+  const slow = script("return new Promise((resolve) => setTimeout(resolve, 50, { a: 1 }));");
+  const stopping = new AbortController();
+  const onProgress = ({ fraction }) => fraction > 0.4 && stopping.abort();
+  const study = { ...LINES, replicates: 100, methods: { slow } };
+  expect(
+    (await runInto(newFolder(), cpu.engine, study, { signal: stopping.signal, onProgress })).computed,
+  ).toBeGreaterThan(0);
+});
+
+test("a note names what a test lacks of it", async () => {
+  const [out, tests] = [newFolder(), { slope: { type: "wald", term: "b", value: 1 } }];
+  await runInto(out, cpu.engine, { ...LINES, methods: { own: script("return { b: 1 };") }, tests });
+  expect((await (await ranef.open(out)).status()).notes).toContain(
+    "Method own returns no se_b, so the test slope cannot use it.",
+  );
 });
 
 test("its curve gets an exact ISE, and is kept", async () => {
@@ -157,6 +188,8 @@ test("a stopped run does not wait for it, and stores no failure for that", async
 test.each([
   ["{ status: 1 }", "script failed", /status is taken/],
   ["{ a: [1, 2] }", "script failed", /a must be one number, not 2/],
+  ["{ a: 1, se_a: -1 }", "script failed", /error of a is negative/],
+  ["{ a: 1, lower_a: 2, upper_a: 0 }", "script failed", /above its upper end/],
   ["{}", "script failed", /returned nothing/],
   ["{ a: Infinity }", "estimate not finite", /a is infinite/],
   ["{ x: [1, 0], density: [1, 1] }", "script failed", /increasing order/],

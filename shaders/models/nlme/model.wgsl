@@ -88,6 +88,7 @@ const RESPONSE = 2u;
 const SAMPLER = 3u;
 const INFERENCE = 4u;
 const PREDICTIVE = 5u;
+const SHAPE = 6u;
 
 fn stream_for(slot: u32, purpose: u32, subject: u32, part: u32) -> Stream {
   return open_stream(slots[slot].key, purpose, slots[slot].replicate, subject, part);

@@ -3,6 +3,8 @@
 
 // Whether any column is drawn from a law.
 override DRAWS_COVARIATES: bool;
+// For each effect, the first component of its standardised law, counted from 1, or 0 where that is normal.
+override SHAPE_OF: array<u32, max(P, 1u)>;
 
 // A subject's value in one column, or else the first component of the law to draw it from.
 struct Covariate {
@@ -33,8 +35,13 @@ fn draw_subjects(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
   subjects[group.y * sizes.subjects + index] = subject;
 }
 
-fn draw_parameters(slot: u32, theta: Theta, columns: SubjectColumns, stream: ptr<function, Stream>) -> Parameters {
-  let u = product(prior_of(theta).factor, draw_noises(stream)[0]);
+fn draw_parameters(slot: u32, subject: u32, theta: Theta, columns: SubjectColumns, stream: ptr<function, Stream>) -> Parameters {
+  var u = product(prior_of(theta).factor, draw_noises(stream)[0]);
+  for (var p = 0u; p < P; p++) {
+    if (SHAPE_OF[p] == 0u) { continue; }
+    var own = stream_for(slot, SHAPE, subject, p);
+    u[p] = draw_from_law(&own, max(SHAPE_OF[p], 1u) - 1u);
+  }
   return parameters_at(theta, means_of(theta, centred_regressors(slot, columns)), u);
 }
 
@@ -47,7 +54,7 @@ fn draw_responses(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
   let theta = given_theta(group.y);
 
   var stream = stream_for(group.y, RESPONSE, index, 0u);
-  let x = draw_parameters(group.y, theta, columns, &stream);
+  let x = draw_parameters(group.y, index, theta, columns, &stream);
   var course = start_course(x, theta.scales, columns, original.first_row);
   for (var j = 0u; j < original.rows; j++) {
     let row = row_at(original.first_row, j);
@@ -88,7 +95,7 @@ fn list_truths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
   let original = originals[index];
   let theta = given_theta(listed);
   var stream = stream_for(listed, RESPONSE, index, 0u);
-  let x = draw_parameters(listed, theta, columns, &stream);
+  let x = draw_parameters(listed, index, theta, columns, &stream);
   let values = natural(uncentred(x));
   for (var p = 0u; p < P; p++) { truths[sizes.simulated_rows + index * P + p] = values[p]; }
   var course = start_course(x, theta.scales, columns, original.first_row);

@@ -46,7 +46,13 @@ export async function callEstimator(
     const result = await estimator(data, structuredClone(options));
     if (typeof result !== "object" || !result || Array.isArray(result))
       throw new TypeError("The function must return numbers with names, as in an object.");
-    return { values: Object.entries(result).map(([name, value]) => [name, numbersOf(name, value)]), warnings };
+    return {
+      values: [...(result instanceof Map ? result : Object.entries(result))].map(([name, value]) => [
+        name,
+        numbersOf(name, value),
+      ]),
+      warnings,
+    };
   } catch (error) {
     return failure(error);
   } finally {

@@ -15,8 +15,8 @@ import { type Caller, runScript } from "./runner.ts";
 import { LANGUAGES } from "./worker.ts";
 
 const LARGEST_SCRIPT_MIB = 10;
-/** Nothing is known of a script's cost before it runs. This is some milliseconds. */
-const GUESSED_WORK = 1e8;
+/** Nothing is known of a script's cost. This is seconds, so that a first batch is small and a stop loses little. */
+const GUESSED_WORK = 1e10;
 
 const options = z.strictObject({
   type: z.literal("script"),

@@ -48,6 +48,14 @@ function faultOfTerms(terms: Reply["values"], fits: Fits, hasCurve: boolean): st
     if (numbers.length !== 1) return `${name} must be one number, not ${numbers.length}`;
     names.add(name);
   }
+  const values = new Map(terms.map(([name, [value]]) => [name, value]));
+  for (const name of names) {
+    const [error, lower, upper] = [errorColumn({ name }), ...boundColumns({ name })].map(
+      (each) => values.get(each) ?? Number.NaN,
+    );
+    if (error < 0) return `The standard error of ${name} is negative`;
+    if (lower > upper) return `The lower end of the interval of ${name} is above its upper end`;
+  }
   return new Set([...names, ...Object.keys(fits.terms)]).size > MOST_TERMS
     ? `A script may return ${MOST_TERMS} names in all`
     : undefined;

@@ -1,6 +1,7 @@
 import { SettingError, type SettingPath, suggestion } from "../../errors.ts";
 import { constantValue, requireConstant } from "../../formula/constant.ts";
 import { type Formula, fail, parseFormula } from "../../formula/parse.ts";
+import { KNOWN_FAMILIES } from "./families.ts";
 import { type Component, Law } from "./law.ts";
 
 const MOST_COMPONENTS = 100;
@@ -36,6 +37,34 @@ const NOTATIONS = new Map<string, Notation>(
       labels: ["min", "max"],
       build: (min, max) =>
         min < max ? { family: "uniform", location: min, scale: max - min, shape: 0 } : "min must be less than max.",
+    },
+    exponential: {
+      labels: ["rate"],
+      build: (rate) =>
+        rate > 0 ? { family: "gamma", location: 0, scale: 1 / rate, shape: 1 } : "rate must be positive.",
+    },
+    t: {
+      labels: ["df"],
+      build: (df) => (df >= 1 ? { family: "student", location: 0, scale: 1, shape: df } : "df must be at least 1."),
+    },
+    laplace: {
+      labels: ["location", "scale"],
+      build: (location, scale) =>
+        scale > 0 ? { family: "laplace", location, scale, shape: 0 } : "scale must be positive.",
+    },
+    weibull: {
+      labels: ["shape", "scale"],
+      build: (shape, scale) =>
+        shape >= 0.1 && scale > 0
+          ? { family: "weibull", location: 0, scale, shape }
+          : "shape must be at least 0.1, and scale positive.",
+    },
+    beta: {
+      labels: ["shape1", "shape2"],
+      build: (shape, second) =>
+        Math.min(shape, second) >= 0.1
+          ? { family: "beta", location: 0, scale: 1, shape, second }
+          : "Both shapes must be at least 0.1.",
     },
   } satisfies Record<string, Notation>),
 );
@@ -117,6 +146,11 @@ export function densityLaw(text: string, path: SettingPath): Law {
   const law = parseLaw(text, path);
   for (const { family, shape, scale } of law.components) {
     if (scale === 0) throw new SettingError(path, "This needs a law with a density.");
+    if (!(family in KNOWN_FAMILIES))
+      throw new SettingError(
+        path,
+        "A density must be a mixture of normal, gamma, exponential, lognormal or uniform laws.",
+      );
     if (family === "gamma" && shape <= 0.5) {
       throw new SettingError(
         path,

@@ -54,6 +54,8 @@ export interface Frame {
   /** Undefined if there is no such column. A covariate must have one value for each subject. */
   column(name: string, use: "formula" | "covariate"): Column | undefined;
   subjectName(subject: number): string;
+  /** Of a data file: which of its rows each row is, and its columns that have no meaning of NONMEM's. */
+  file?(): { rows: Float64Array; columns: Map<string, (number | string)[]> };
   /** Where a subject's row is, for a message. */
   place(subject: number, row: number): string;
 }

@@ -23,6 +23,7 @@ const parameter = z.strictObject({
   upper: number.optional().describe("The greatest value that a fit may give it"),
   sd: number.min(0).default(0),
   distribution: z.enum(["normal", "lognormal", "logitnormal", "probitnormal"]).default("normal"),
+  shape: z.string().optional().describe("The law of its random effect in simulation, if that is not normal"),
   covariates: byLabel(z.union([number, byLabel(number)])).default({}),
 });
 

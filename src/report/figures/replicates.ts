@@ -1,5 +1,6 @@
 /** The single replicates' estimates, which three figures share. */
 
+import { boundColumns, errorColumn } from "../../models/term.ts";
 import { atRanks, finite } from "../../results/measures/measures.ts";
 import type { Group } from "../../results/tables/views.ts";
 import { MOST_SERIES } from "../drawing/looks.ts";
@@ -18,7 +19,7 @@ export async function estimatesIn(context: Context): Promise<{ groups: Group[]; 
   // A sampler's diagnostics are no estimates.
   const isSampler = context.results.folder.tables.includes("autocorrelations") && !context.choice.terms;
   const candidates = isSampler ? [] : context.terms.slice(0, context.most(MOST_TERMS));
-  const columns = candidates.flatMap((term) => [term, `se_${term}`]);
+  const columns = candidates.flatMap((name) => [name, errorColumn({ name }), ...boundColumns({ name })]);
   const groups = (await context.read("replicates", columns, [], context.most(MOST_SCENARIOS))).filter(
     ({ length, method }) => length >= FEWEST_REPLICATES && context.methods.indexOf(method) < MOST_SERIES,
   );

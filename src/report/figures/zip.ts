@@ -2,6 +2,7 @@
 
 import * as Plot from "@observablehq/plot";
 import { range } from "d3-array";
+import { boundColumns } from "../../models/term.ts";
 import { finite, waldDistances } from "../../results/measures/measures.ts";
 import type { Group } from "../../results/tables/views.ts";
 import { axisOver } from "../drawing/axes.ts";
@@ -18,6 +19,8 @@ function panelOf(context: Context, group: Group, name: string) {
   const term = context.termIn(group, name);
   const coverage = term?.measures.get("coverage")?.value;
   if (!term?.scale || term.truth === undefined || !Number.isFinite(coverage)) return [];
+  // Intervals that a script gives itself have no distance to be ranked by.
+  if (boundColumns(term).every((column) => group.numbers[column]?.some((end) => !Number.isNaN(end)))) return [];
   const { scale, truth } = term;
   // Replicates are exchangeable, so the first ones are a fair sample.
   const [estimates, errors] = [name, `se_${name}`].map((column) => group.numbers[column].subarray(0, MOST_RANKED));

@@ -8,6 +8,7 @@ import { KEPT_TABLES } from "../../kept.ts";
 import { OK } from "../../methods/fits.ts";
 import { columnsOf } from "../../models/term.ts";
 import { label } from "../../study/sweep.ts";
+import { columnsFor, methodsFor } from "../../study/targets.ts";
 import { VERSION } from "../../version.ts";
 import { measuresOf } from "../measures/measures.ts";
 import { rejectionRate } from "../measures/rejections.ts";
@@ -37,6 +38,18 @@ export function tablesOf({ scenarios }: Manifest): TableName[] {
   return ["replicates", "summary", "outcomes", ...KEPT_TABLES.filter(isKept)];
 }
 
+/** No check could tell beforehand what a script would fail to return. */
+function lacksOf(method: StoredMethod, { tests, until }: Manifest): string[] {
+  const needs = Object.entries(tests).map(([name, test]) => [`the test ${name}`, ...columnsFor(test, method)]);
+  if (until && !until.test && methodsFor(until, [method]).length > 0) needs.push(["until", until.term]);
+  return needs.flatMap(([user, ...columns]) =>
+    columns
+      .filter((column) => !columnsOf(method.terms).includes(column))
+      .slice(0, 1)
+      .map((column) => `Method ${method.name} returns no ${column}, so ${user} cannot use it.`),
+  );
+}
+
 /** What a store holds of a manifest's study, at one moment. */
 export class Assembly {
   /** Rows of replicates.arrow: those that there are, and those that there will be. */
@@ -59,7 +72,9 @@ export class Assembly {
     this.planned = scenarios.map((scenario) => plannedReplicates(scenario, until, store));
     const devices = new Set<string>();
     const counts: number[] = [];
-    for (const { count, planned, slices } of scenarios.flatMap((scenario) => this.rowsOf(scenario))) {
+    const lacks = new Set<string>();
+    for (const { count, planned, slices, method } of scenarios.flatMap((scenario) => this.rowsOf(scenario))) {
+      for (const note of method.isOpen ? lacksOf(method, manifest) : []) lacks.add(note);
       this.rows += count;
       this.plannedRows += planned;
       counts.push(count);
@@ -88,7 +103,7 @@ export class Assembly {
         device: [...devices].sort().join("; "),
         study: JSON.stringify(manifest.study),
         name: manifest.name,
-        notes: JSON.stringify([...capped, ...manifest.notes]),
+        notes: JSON.stringify([...lacks, ...capped, ...manifest.notes]),
         kernels: manifest.kernels,
         manifest: manifest.id,
         contents: this.contents,

@@ -34,6 +34,8 @@ export interface NlmeDesign {
 export interface NlmeSource extends Source<NlmeDesign> {
   /** The model that simulates. */
   model: Model;
+  /** For each random effect, its standardised law where that is not normal. */
+  shapes: (Law | undefined)[];
   key: Uint32Array;
 }
 
@@ -43,6 +45,9 @@ export const UNSIMULATED = "prediction undefined in simulation";
 const NO_LIMIT = 1e38;
 
 const uncentred = (value: number, centre: number): number => (centre === 0 ? value : shortest(value) + centre);
+
+const firstComponent = (laws: Law[], law: Law): number =>
+  laws.slice(0, laws.indexOf(law)).reduce((sum, { components }) => sum + components.length, 0);
 
 /** One replicate's subjects and rows. */
 export interface Observed {
@@ -68,15 +73,19 @@ export class NlmeData implements DataSets {
 
   constructor(
     readonly engine: Engine,
-    { design, model }: NlmeSource,
+    { design, model, shapes }: NlmeSource,
   ) {
     const { frame, subjects, resample, responseCentres } = design;
-    const laws = [
-      ...new Set(
-        columnsAt(frame, "subject").flatMap(({ values }) => values.filter((value) => typeof value !== "number")),
-      ),
-    ];
-    const supplied = { ...modelCode(model, frame), DRAWS_COVARIATES: laws.length > 0 };
+    const drawn = columnsAt(frame, "subject").flatMap(({ values }) =>
+      values.filter((value) => typeof value !== "number"),
+    );
+    const laws = [...new Set([...drawn, ...shapes.flatMap((shape) => shape ?? [])])];
+    const supplied = {
+      ...modelCode(model, frame),
+      DRAWS_COVARIATES: drawn.length > 0,
+      SHAPE_OF: shapes.map((shape) => (shape ? firstComponent(laws, shape) + 1 : 0)),
+      HAS_RARE_FAMILIES: laws.some((law) => law.hasRareFamily),
+    };
     const workspace = new Workspace(engine, Shader.of(["sources/nlme/simulate.wgsl", ...courseFiles(model)], supplied));
     this.workspace = workspace;
     this.design = design;
@@ -213,8 +222,6 @@ export class NlmeData implements DataSets {
   private upload(laws: Law[]): void {
     const { frame } = this.design;
     const [subjectColumns, rowColumns] = [columnsAt(frame, "subject"), columnsAt(frame, "row")];
-    const firstComponent = (law: Law): number =>
-      laws.slice(0, laws.indexOf(law)).reduce((sum, { components }) => sum + components.length, 0);
     const length = rowLength(frame);
     const stored = rowColumns.map(({ rowValues }) => rowValues);
     const columnOf = (field: Field): number => rowColumns.length + placeOf(field);
@@ -244,7 +251,7 @@ export class NlmeData implements DataSets {
           const value = column.values[group];
           const at = 2 * (subject * subjectColumns.length + c);
           [values[at], lawCodes[at + 1]] =
-            typeof value === "number" ? [value - subjectCentres[c], -1] : [0, firstComponent(value)];
+            typeof value === "number" ? [value - subjectCentres[c], -1] : [0, firstComponent(laws, value)];
         }
       }
       groupRow += rows;

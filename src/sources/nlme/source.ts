@@ -3,6 +3,7 @@ import { counted, SettingError } from "../../errors.ts";
 import { evaluate } from "../../formula/evaluate.ts";
 import { reachable } from "../../formula/graph.ts";
 import { LINKS } from "../../maths/links.ts";
+import { parseLaw } from "../../models/laws/parse.ts";
 import type { Origins } from "../../models/nlme/analysis/recentring.ts";
 import { Specimens } from "../../models/nlme/analysis/specimens.ts";
 import { locationOf, responseCentre, responseLocations } from "../../models/nlme/centres.ts";
@@ -59,6 +60,21 @@ function withoutIdleCorrelations(settings: ModelSettings): ModelSettings {
   const isIdle = (pair: string): boolean => pair.split("~").some((name) => settings.parameters[name.trim()]?.sd === 0);
   const kept = Object.entries(settings.correlations ?? {}).filter(([pair]) => !isIdle(pair));
   return { ...settings, correlations: Object.fromEntries(kept) };
+}
+
+function shapesOf({ parameters, effects }: Model, settings: ModelSettings): NlmeSource["shapes"] {
+  const correlated = Object.keys(settings.correlations ?? {}).flatMap((pair) =>
+    pair.split("~").map((name) => name.trim()),
+  );
+  return parameters.slice(0, effects).map(({ name }) => {
+    const [{ shape }, path] = [settings.parameters[name], ["model", "parameters", name, "shape"]];
+    if (shape === undefined) return undefined;
+    if (correlated.includes(name))
+      throw new SettingError(path, "An effect with a shape of its own cannot be correlated with another.");
+    const law = parseLaw(shape, path).standardised();
+    if (!law) throw new SettingError(path, "This law cannot be given an sd, since its variance is 0 or infinite.");
+    return law;
+  });
 }
 
 function originOf({ model: settings, design, data, seed }: NlmeSettings, table: DataTable | undefined): Origin {
@@ -124,6 +140,7 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): NlmeSource 
   const resampled = resample === "bootstrap" ? "subjects drawn from" : "responses simulated on the rows of";
   const source: NlmeSource = {
     model,
+    shapes: shapesOf(model, settings.model),
     key: origin.key,
     design: {
       frame,
@@ -162,7 +179,7 @@ function plan(settings: NlmeSettings, table: DataTable | undefined): NlmeSource 
         frame.outline.rules,
       ],
       model.responses.map(({ name, lloq, uloq, dvid }) => [name, lloq, uloq, dvid]),
-      [responseCentres, modelCode(model, frame)],
+      [responseCentres, modelCode(model, frame), source.shapes],
     ],
     open: (engine) => new NlmeData(engine, source),
     written: (engine, wanted) => writtenData(engine, source, wanted),

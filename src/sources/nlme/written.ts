@@ -1,6 +1,6 @@
 /** One replicate's data as a file that the same study reads back. */
 
-import { range } from "d3-array";
+import { range, sort } from "d3-array";
 import { type Engine, largestBatch } from "../../engine/engine.ts";
 import { counted, InputError } from "../../errors.ts";
 import { shortest } from "../../maths/shortest.ts";
@@ -86,6 +86,11 @@ export async function writtenAt(data: NlmeData, place: number, withTruth = false
     if (!taken.has(name.toLowerCase())) columns.set(name, value);
     taken.add(name.toLowerCase());
   }
+  const file = frame.file?.();
+  for (const [name, values] of file?.columns ?? []) {
+    if (!taken.has(name.toLowerCase())) columns.set(name, (_, row) => values[observed.frameRows[row]]);
+    taken.add(name.toLowerCase());
+  }
   columns.set(names.response ?? (frame.dosing || taken.has("y") ? "dv" : "y"), (_, row) =>
     field("kind", row) > 0 ? shortest(observed.y[row]) : Number.NaN,
   );
@@ -108,10 +113,16 @@ export async function writtenAt(data: NlmeData, place: number, withTruth = false
       ? !hasNumericIds
       : typeof cells[c](0, 0) === "string" ||
         (header[c] === (names.dvid ?? "dvid") && responses.some(({ dvid }) => typeof dvid === "string"));
+  // The frame's order suits the kernels. A file keeps its own, except that doses and observations stay in order of time.
+  const inFileOrder = (list: number[], rowOf: (item: number) => number): number[] =>
+    file ? sort(list, (item) => file.rows[observed.frameRows[rowOf(item)]]) : list;
   function* rows(): Generator<(string | number)[]> {
-    for (let subject = 0; subject < subjects; subject++)
-      for (let row = observed.firstRows[subject]; row < observed.firstRows[subject + 1]; row++)
+    const all = range(subjects);
+    for (const subject of resample === "bootstrap" ? all : inFileOrder(all, (each) => observed.firstRows[each])) {
+      const own = range(observed.firstRows[subject], observed.firstRows[subject + 1]);
+      for (const row of frame.entries ? own : inFileOrder(own, (each) => each))
         if (!entryAt(row)?.isImplied) yield cells.map((cell) => cell(subject, row));
+    }
   }
   const missing = observed.y.filter((y, row) => Number.isNaN(y) && field("kind", row) > 0).length;
   const note = `This replicate fails in a run: ${counted(missing, "response")} could not be simulated, and the file has none there.`;

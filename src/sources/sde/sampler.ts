@@ -3,14 +3,16 @@ import { Shader } from "../../engine/shader.ts";
 import { Workspace } from "../../engine/workspace.ts";
 import { bridgeTo } from "../../models/sde/bridge.ts";
 import { type Constants, precisionOf, spanOf } from "../../models/sde/constants.ts";
-import type { Drift } from "../../models/sde/drift.ts";
 import type { AnySample, RealSample, Sample, SimulatedSample } from "./sample.ts";
 import { zStrideOf } from "./sample.ts";
 import { readPaths } from "./simulated-paths.ts";
 import { type Ties, tiesIn } from "./ties.ts";
 
-const shaderFor = (drift?: Drift): Shader =>
-  Shader.of(["sources/sde/paths.wgsl"], { drift: drift?.code ?? "return 0.0;" });
+const shaderFor = (simulated?: SimulatedSample): Shader =>
+  Shader.of(["sources/sde/paths.wgsl"], {
+    drift: simulated?.drift?.code ?? "return 0.0;",
+    HAS_RARE_FAMILIES: Boolean(simulated?.start.hasRareFamily),
+  });
 
 /** The words that one slot takes in each of the sampler's bindings. */
 export function samplerWords(sample: Sample, rows: number): Record<string, number> {
@@ -48,7 +50,7 @@ export class Sampler {
     times: number[],
     private readonly rescales: boolean,
   ) {
-    const workspace = new Workspace(engine, shaderFor(sample.isReal ? undefined : sample.drift));
+    const workspace = new Workspace(engine, shaderFor(sample.isReal ? undefined : sample));
     this.workspace = workspace;
     this.entries = sample.isReal ? ["resample"] : sample.isStepped ? ["step_paths", "form_z"] : ["simulate"];
     this.rows = times.length + Number(sample.isReal && !rescales);

@@ -1,4 +1,4 @@
-import { type DataTable, isMissing } from "../../../data/table.ts";
+import { type DataTable, isMissing, parseNumber } from "../../../data/table.ts";
 import { SettingError } from "../../../errors.ts";
 import { type Column, columnsAt, type Frame, type Group, type Outline } from "../../../models/nlme/frame.ts";
 import { type Dosing, dosingOf, type Entry, fieldsOf } from "../../../models/nlme/odes/timeline.ts";
@@ -8,6 +8,8 @@ import { labelsAmong } from "./column-labels.ts";
 import { type Subject, subjectsIn } from "./data-subjects.ts";
 import { RecordColumns } from "./record-columns.ts";
 import { timesIn } from "./record-times.ts";
+
+type FileView = ReturnType<NonNullable<Frame["file"]>>;
 
 const frames = new WeakMap<DataTable, Map<string, DataFrame>>();
 
@@ -60,6 +62,8 @@ class DataFrame implements Frame {
   private readonly records: RecordColumns;
   private readonly factors: number[];
   private readonly remarks: string[];
+  private readonly ids: number;
+  private view?: FileView;
 
   constructor(
     private readonly table: DataTable,
@@ -72,6 +76,7 @@ class DataFrame implements Frame {
       throw new SettingError(["data", "response"], "The subject and the response are the same column.");
     const records = new RecordColumns(table, settings, outline, response);
     this.records = records;
+    this.ids = ids;
     this.factors = (settings.categorical ?? []).map((name, i) => table.column(name, ["data", "categorical", i]));
     const { subjects, y, censoring: sides, widths, notes } = subjectsIn(records, ids);
     this.subjects = subjects;
@@ -115,6 +120,28 @@ class DataFrame implements Frame {
 
   subjectName(subject: number): string {
     return this.subjects[subject].id;
+  }
+
+  file(): FileView {
+    if (this.view) return this.view;
+    const { table, records } = this;
+    const rows = this.byRow((row) => row);
+    const meant = [this.ids, records.response, ...Object.values(records.at)];
+    const cellsIn = (index: number): (number | string)[] => {
+      const texts = Array.from(rows, (row) => table.text(row, index));
+      const isFactor = this.factors.includes(index) || table.isFactor(index);
+      const isNumeric = !isFactor && texts.every((text) => isMissing(text) || Math.abs(parseNumber(text)) < 1e18);
+      return isNumeric
+        ? Array.from(rows, (row) => table.number(row, index))
+        : texts.map((text) => (isMissing(text) ? "" : text));
+    };
+    const isPlain = (name: string, index: number): boolean =>
+      name !== "" && (!meant.includes(index) || (index === records.at.time && !records.hasOdes));
+    const columns = table.header.flatMap((name, index) =>
+      isPlain(name, index) ? [[name, cellsIn(index)] as const] : [],
+    );
+    this.view = { rows, columns: new Map(columns) };
+    return this.view;
   }
 
   place(subject: number, row: number): string {

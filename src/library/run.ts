@@ -19,7 +19,7 @@ import { assembled, hasWork, IDLE } from "./stored-work.ts";
 /** How often the planning of a large sweep looks whether it has been stopped. */
 const LOOK_MS = 250;
 
-export interface RunOptions extends Overrides, EngineOptions, Omit<Controls, "interval"> {
+export interface RunOptions extends Overrides, EngineOptions, Omit<Controls, "interval" | "grace"> {
   /** The result folder. By default, results/NAME. */
   out?: string;
 }

@@ -12,7 +12,6 @@ import { type Repeats, repeatsOf } from "./repeats.ts";
 import { deal, type Shard, wholeStudy } from "./shards.ts";
 import { isUnfinished } from "./tasks.ts";
 
-/** How long a stopped run waits for the dispatches under way. */
 const GRACE_MS = 600;
 
 /** An engine that is opened only if there is work for it. */
@@ -45,6 +44,8 @@ export interface Controls {
   onFailure?: (failure: Failure) => void;
   /** Milliseconds between checkpoints. */
   interval?: number;
+  /** Milliseconds that a stopped run waits for the dispatches under way. */
+  grace?: number;
 }
 
 export interface Run {
@@ -68,7 +69,7 @@ export const scriptsOf = ({ scenarios }: Study): string[] => [
 
 /** Computes what the folder `out` lacks of a study, and writes its tables. */
 export async function runStudy(study: Study, source: EngineSource, out: string, controls: Controls = {}): Promise<Run> {
-  const { shard, signal, onStart, onProgress, onFailure, interval } = controls;
+  const { shard, signal, onStart, onProgress, onFailure, interval, grace = GRACE_MS } = controls;
   const manifest = manifestOf(study, source.name);
   const earlier = readManifest(out);
   if (!shard) await checkRoom(out, tablesOf(manifest), study.inputs);
@@ -97,7 +98,7 @@ export async function runStudy(study: Study, source: EngineSource, out: string, 
     const checkpoints = new Checkpoints(store, engine.device, interval);
     const meter = new Meter(parts, store, scenarios, onProgress);
     const computation = new Computation({ study, engine, store, checkpoints, meter, signal, onFailure });
-    await orAbandoned(computation.run(wanted), signal, GRACE_MS).catch((error) => {
+    await orAbandoned(computation.run(wanted), signal, grace).catch((error) => {
       failure = error;
     });
     checkpoints.write();

@@ -48,7 +48,11 @@ onEachEngine((used, name) => {
     // A slow device makes many dispatches of a small fit.
     const engine = Object.create(used.engine, { compile: { value: compile }, laneSpeed: { value: 2e6 } });
     const source = { name, open: async () => engine };
-    const { complete } = await runStudy(studyOf(settings), source, out, { signal: stopping.signal, interval: 0 });
+    const { complete } = await runStudy(studyOf(settings), source, out, {
+      signal: stopping.signal,
+      interval: 0,
+      grace: 60_000,
+    });
     return { complete, dispatches };
   }
 

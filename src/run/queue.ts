@@ -48,15 +48,12 @@ export function batchOf<T>(
   scenarioOf: (part: Part) => T,
 ): { slots: Slot<T>[]; places: number[][] } {
   const places = stretches.map((): number[] => []);
-  const slots = stretches
-    .flatMap(({ part, span }, i) =>
-      Array.from({ length: sizeOf([span]) }, (_, n) => ({
-        scenario: scenarioOf(part),
-        replicate: span[0] + n,
-        own: places[i],
-      })),
-    )
-    .sort((a, b) => a.replicate - b.replicate);
-  for (const [place, { own }] of slots.entries()) own.push(place);
+  const slots: (Slot<T> & { own: number[] })[] = [];
+  for (const [i, { part, span }] of stretches.entries()) {
+    const [scenario, own] = [scenarioOf(part), places[i]];
+    for (let replicate = span[0]; replicate <= span[1]; replicate++) slots.push({ scenario, replicate, own });
+  }
+  if (stretches.length > 1) slots.sort((a, b) => a.replicate - b.replicate);
+  for (let place = 0; place < slots.length; place++) slots[place].own.push(place);
   return { slots, places };
 }

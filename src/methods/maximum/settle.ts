@@ -21,6 +21,8 @@ const SURPRISING = 3;
 export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<Ending> {
   let [ascent, draws] = [coarse, goal.draws.fine];
   let curvature: Curvature | undefined;
+  // At a kink the score is noisier than the likelihood shows, so the draws that the likelihood needs serve it too.
+  const isKinked = surface.coordinates.model.hasKinkedEffect;
   const searches = surface.sizes.isSampled ? SEARCHES : SEARCHES_FOR_NODES;
   for (let look = 0; look < MOST_LOOKS; look++) {
     const before = ascent;
@@ -47,9 +49,12 @@ export function* settle(surface: Surface, coarse: Ascent, goal: Goal): Search<En
       curvature && hasSameEdges && moved < BARELY_SETTLED ? { information: curvature.information } : undefined;
     const isLast = draws === goal.draws.most;
     // The move shows the error of the last look's draws, and these have as much less as their likelihood has.
-    const share = Math.min(Math.max(start.mcse / before.point.mcse, LEAST_SHARE), MOST_SHARE) || MOST_SHARE;
+    const share = isKinked
+      ? MOST_SHARE
+      : Math.min(Math.max(start.mcse / before.point.mcse, LEAST_SHARE), MOST_SHARE) || MOST_SHARE;
     const isSettled = end === "maximum" && (isLast ? moved < BARELY_SETTLED : share * moved < MOST_SHARE * SETTLED);
-    const precise = isSettled && (yield* withPreciseLikelihood(surface, point, draws, goal));
+    const needsDraws = isKinked && goal.inference && !isLast && point.mcse > goal.mcse;
+    const precise = isSettled && !needsDraws && (yield* withPreciseLikelihood(surface, point, draws, goal));
     if (precise) {
       if (goal.inference) curvature ??= yield* curvatureAt(surface, point, step.blocked, goal.draws.coarse, draws);
       return {
